@@ -19,8 +19,8 @@ from exactattn.models.equivalence import check_comparable
 from exactattn.models.floating import float_array
 from exactattn.numbers import vector
 from exactattn.plots._style import COLOURS, axes
-from exactattn.recovery.plan import Schedule
-from exactattn.recovery.probes import Role
+from exactattn.recovery.interpolate.plan import Schedule
+from exactattn.recovery.interpolate.probes import Role
 from exactattn.recovery.result import Recovery
 
 if TYPE_CHECKING:

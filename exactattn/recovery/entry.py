@@ -7,7 +7,6 @@ from typing import Any
 from flint import arb
 
 from exactattn._limits import MAX_LENGTH, whole
-from exactattn._progress import progress_bar
 from exactattn.errors import InputError, RecoveryError
 from exactattn.models.attention import Attention
 from exactattn.models.head import LowRank
@@ -18,9 +17,11 @@ from exactattn.oracles.formats import round_ball
 from exactattn.recovery.agreement import confirming_inputs, is_compatible
 from exactattn.recovery.answers import ask, read_answer
 from exactattn.recovery.diagnosis import explain
-from exactattn.recovery.directions import draw, most_attempts
-from exactattn.recovery.failures import Contradiction, Unlucky, Unresolved
-from exactattn.recovery.plan import Schedule
+from exactattn.recovery.failures import Contradiction
+from exactattn.recovery.interpolate.directions import draw
+from exactattn.recovery.interpolate.learner import interpolate
+from exactattn.recovery.interpolate.plan import Schedule
+from exactattn.recovery.isolate import isolate
 from exactattn.recovery.problem import Problem
 from exactattn.recovery.result import Recovery
 
@@ -93,7 +94,7 @@ def recover(
         max_token=max_token,
     )
     confirm = whole(confirm, "confirm", most=MAX_LENGTH)
-    run = _by_isolation if problem.method == "isolate" else _by_schedule
+    run = _by_isolation if problem.method == "isolate" else interpolate
     result = run(Oracle(oracle), problem, progress)
     return replace(result, confirmations=_confirm(Oracle(oracle), problem, result, confirm))
 
@@ -136,27 +137,7 @@ def schedule(
     return Schedule(problem, draw(problem, 0))
 
 
-def _by_schedule(oracle: Oracle, problem: Problem, progress: bool | None) -> Recovery[Attention]:
-    failures: list[RecoveryError] = []
-    for attempts in range(1, most_attempts(problem) + 1):
-        plan = Schedule(problem, draw(problem, attempts - 1))
-        try:
-            with progress_bar(len(plan), "recovering", unit="queries", show=progress) as bar:
-                model, guarantee, error = plan._attempt((ask(oracle, tokens) for tokens in plan), bar.update)
-        except Contradiction as failure:
-            raise explain(failure, problem, attempts) from None
-        except (Unlucky, Unresolved) as failure:
-            failures.append(failure)
-        else:
-            return Recovery(
-                model, oracle.queries, oracle.max_length, attempts, guarantee, error, method=problem.method
-            )
-    raise explain(failures[0], problem, len(failures))
-
-
 def _by_isolation(oracle: Oracle, problem: Problem, progress: bool | None) -> Recovery[Attention]:
-    from exactattn.recovery.isolate import isolate
-
     result = isolate(
         oracle,
         dim=problem.dim,

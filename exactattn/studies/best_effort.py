@@ -16,13 +16,13 @@ from exactattn.errors import RecoveryError
 from exactattn.models.attention import Attention
 from exactattn.numbers import rational
 from exactattn.numbers.convert import midpoint
-from exactattn.recovery.arithmetic import Arithmetic, Pole
-from exactattn.recovery.ball_decoder import BallArithmetic
-from exactattn.recovery.directions import Directions
-from exactattn.recovery.parameters import solve
-from exactattn.recovery.probes import batches
+from exactattn.recovery.interpolate.arithmetic import Arithmetic, Pole
+from exactattn.recovery.interpolate.ball_decoder import BallArithmetic
+from exactattn.recovery.interpolate.directions import Directions
+from exactattn.recovery.interpolate.parameters import solve
+from exactattn.recovery.interpolate.probes import batches
+from exactattn.recovery.interpolate.table import LogitTable
 from exactattn.recovery.problem import Problem
-from exactattn.recovery.table import LogitTable
 
 _GRID = 2**52
 _WORKING_BITS = 1024  # so that the answers' rounding is the only error

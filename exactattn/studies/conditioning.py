@@ -15,8 +15,8 @@ from exactattn.errors import InputError, RecoveryError
 from exactattn.models.attention import Attention
 from exactattn.numbers import Ball, rational, refine, to_fmpq, vector
 from exactattn.recovery import schedule
-from exactattn.recovery.directions import Directions, draw
-from exactattn.recovery.probes import batches
+from exactattn.recovery.interpolate.directions import Directions, draw
+from exactattn.recovery.interpolate.probes import batches
 from exactattn.recovery.problem import Problem
 from exactattn.studies.stability import canonical_form, measure, recover_known
 

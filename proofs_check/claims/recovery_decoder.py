@@ -11,7 +11,7 @@ from typing import Any
 
 from exactattn.models.attention import Attention
 from exactattn.numbers import to_fmpq, to_fraction
-from exactattn.recovery.rational_decoder import RationalArithmetic
+from exactattn.recovery.interpolate.rational_decoder import RationalArithmetic
 from proofs_check import assume, claim, spaces
 from proofs_check.claims import certificate, entry
 from proofs_check.claims._recovery import (

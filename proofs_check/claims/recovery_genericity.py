@@ -18,8 +18,8 @@ import numpy as np
 import exactattn as ea
 from exactattn.errors import RecoveryError
 from exactattn.models.attention import Attention
-from exactattn.recovery.directions import Directions
-from exactattn.recovery.plan import Schedule
+from exactattn.recovery.interpolate.directions import Directions
+from exactattn.recovery.interpolate.plan import Schedule
 from proofs_check import assume, claim, spaces
 from proofs_check.claims import certificate, entry
 from proofs_check.claims._recovery import (

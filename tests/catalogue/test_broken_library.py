@@ -11,8 +11,8 @@ from exactattn.models import attention, blocks, derivatives, equivalence
 from exactattn.models.attention import Attention
 from exactattn.models.scoring import Scorer
 from exactattn.oracles import Tokens
-from exactattn.recovery import attempt, directions, entry, plan, rational_decoder, table
-from exactattn.recovery.probes import Role
+from exactattn.recovery.interpolate import attempt, directions, learner, plan, rational_decoder, table
+from exactattn.recovery.interpolate.probes import Role
 from proofs_check import ClaimError, catalogue, check, spaces
 
 GROUPS = [group for group in catalogue.groups() if group.startswith("recovery-")]
@@ -152,13 +152,13 @@ def test_a_schedule_without_its_bridges(wrap):
 
 
 def test_a_learner_that_asks_in_secret(wrap):
-    wrap(entry, "ask", lambda ask, oracle, tokens: (oracle._function(tokens), ask(oracle, tokens))[1])
+    wrap(learner, "ask", lambda ask, oracle, tokens: (oracle._function(tokens), ask(oracle, tokens))[1])
     assert_refuted("theorem-5.1", "anchored-count")
 
 
 def test_queries_that_are_not_fixed_in_advance(wrap):
     seeds = random.Random(0)
-    wrap(entry, "draw", lambda draw, problem, n: draw(replace(problem, seed=seeds.randrange(10**9)), n))
+    wrap(learner, "draw", lambda draw, problem, n: draw(replace(problem, seed=seeds.randrange(10**9)), n))
     assert_refuted("theorem-5.1", "anchored-count")
 
 

@@ -16,11 +16,11 @@ from exactattn.numbers import rational
 from exactattn.numbers.convert import midpoint
 from exactattn.oracles import Oracle, Tokens
 from exactattn.oracles.formats import FLOAT_TYPES
-from exactattn.recovery.attempt import Finding
-from exactattn.recovery.ball_decoder import BallArithmetic
-from exactattn.recovery.directions import Directions, Row, draw
 from exactattn.recovery.failures import Contradiction, Unlucky, Unresolved
-from exactattn.recovery.plan import Schedule
+from exactattn.recovery.interpolate.attempt import Finding
+from exactattn.recovery.interpolate.ball_decoder import BallArithmetic
+from exactattn.recovery.interpolate.directions import Directions, Row, draw
+from exactattn.recovery.interpolate.plan import Schedule
 from exactattn.recovery.problem import Problem
 from exactattn.recovery.result import Recovery
 from exactattn.recovery.signs.thresholds import GUARD_BITS, IsPositive, Outputs, ValueSum, sign_reader

@@ -18,9 +18,9 @@ from exactattn.models.attention import Attention
 from exactattn.models.blocks import inner, softmax
 from exactattn.numbers import to_arb, to_fmpq, to_fmpq_mat, workprec
 from exactattn.oracles.tokens import Token, Tokens
-from exactattn.recovery.attempt import MAX_DECODING_BITS
 from exactattn.recovery.failures import Contradiction, Unresolved
-from exactattn.recovery.parameters import reconstruct
+from exactattn.recovery.interpolate.attempt import MAX_DECODING_BITS
+from exactattn.recovery.interpolate.parameters import reconstruct
 from exactattn.recovery.stretching import stretched
 from exactattn.recovery.transformer.kinks import Piece, Vector
 

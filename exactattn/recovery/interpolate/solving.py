@@ -4,8 +4,8 @@ from typing import Any
 
 from flint import fmpq
 
-from exactattn.recovery.arithmetic import Arithmetic
 from exactattn.recovery.failures import Contradiction, Unresolved
+from exactattn.recovery.interpolate.arithmetic import Arithmetic
 
 
 def rational_rows(rows: list[list[int]], denominator: int) -> list[list[fmpq]]:

@@ -14,9 +14,9 @@ from exactattn.algebra.prony import atoms, recurrence
 from exactattn.numbers import to_arb, to_fmpq, workprec
 from exactattn.oracles.formats import Base
 from exactattn.recovery.answers import Answer
-from exactattn.recovery.arithmetic import Pole
 from exactattn.recovery.failures import Contradiction, Unresolved
-from exactattn.recovery.moments import difference_rows
+from exactattn.recovery.interpolate.arithmetic import Pole
+from exactattn.recovery.interpolate.moments import difference_rows
 
 _NOT_POSITIVE = "a probe has a pole that no softmax weight explains"
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import combinations, product
 from typing import Any
 
-from exactattn.recovery.arithmetic import Arithmetic, Pole
 from exactattn.recovery.failures import Contradiction, Unlucky, Unresolved
+from exactattn.recovery.interpolate.arithmetic import Arithmetic, Pole
 
 _MOST_ASSIGNMENTS = 10_000
 Option = tuple[int, int]  # a pole of the cell and a pole of the bridge

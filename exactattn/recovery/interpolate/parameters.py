@@ -12,9 +12,9 @@ from exactattn.models.attention import Attention
 from exactattn.numbers import to_fmpq, to_fraction
 from exactattn.numbers.convert import midpoint
 from exactattn.recovery.failures import Contradiction, Unresolved
+from exactattn.recovery.interpolate.solving import complete, inverse, rational_rows
+from exactattn.recovery.interpolate.table import LogitTable
 from exactattn.recovery.problem import Problem
-from exactattn.recovery.solving import complete, inverse, rational_rows
-from exactattn.recovery.table import LogitTable
 
 _CONVINCING_BITS = 24  # how much shorter a reconstructed rational must be than chance would give
 

@@ -10,9 +10,9 @@ from flint import arb, fmpq, fmpq_mat
 from exactattn.algebra.kernels import fit_rational
 from exactattn.numbers import to_fmpq, workprec
 from exactattn.recovery.answers import Answer
-from exactattn.recovery.arithmetic import Pole
 from exactattn.recovery.failures import Contradiction
-from exactattn.recovery.modular_guess import ModularGuesser
+from exactattn.recovery.interpolate.arithmetic import Pole
+from exactattn.recovery.interpolate.modular_guess import ModularGuesser
 
 
 class RationalArithmetic:

@@ -11,8 +11,8 @@ from flint import fmpq, fmpz_mod_poly_ctx
 
 from exactattn.algebra import rational_from_residue
 from exactattn.numbers import to_fmpq
-from exactattn.recovery.arithmetic import Pole
-from exactattn.recovery.moments import difference_rows
+from exactattn.recovery.interpolate.arithmetic import Pole
+from exactattn.recovery.interpolate.moments import difference_rows
 
 _PRIME = 2**255 - 19
 _BABY_STEPS = 2048

@@ -8,10 +8,10 @@ from flint import arb, arb_mat, ctx
 
 from exactattn.algebra.enclosed_roots import is_lost
 from exactattn.numbers import to_fmpq
-from exactattn.recovery.arithmetic import Pole
-from exactattn.recovery.ball_decoder import BallArithmetic
-from exactattn.recovery.directions import Directions
 from exactattn.recovery.failures import Contradiction, Unlucky, Unresolved
+from exactattn.recovery.interpolate.arithmetic import Pole
+from exactattn.recovery.interpolate.ball_decoder import BallArithmetic
+from exactattn.recovery.interpolate.directions import Directions
 from exactattn.recovery.problem import Problem
 
 _MOST_NEWTON_STEPS = 40

@@ -15,16 +15,16 @@ from exactattn.oracles import Tokens
 from exactattn.oracles.formats import FLOAT_TYPES, relative_error, significant_bits
 from exactattn.recovery.agreement import is_compatible, plainly_misses, reproduces
 from exactattn.recovery.answers import Answer
-from exactattn.recovery.arithmetic import Arithmetic
-from exactattn.recovery.ball_decoder import BallArithmetic
-from exactattn.recovery.directions import Directions
 from exactattn.recovery.failures import Contradiction, Unlucky, Unresolved
-from exactattn.recovery.parameters import Parameters, reconstruct, solve
-from exactattn.recovery.probes import Batch, Role
+from exactattn.recovery.interpolate.arithmetic import Arithmetic
+from exactattn.recovery.interpolate.ball_decoder import BallArithmetic
+from exactattn.recovery.interpolate.directions import Directions
+from exactattn.recovery.interpolate.parameters import Parameters, reconstruct, solve
+from exactattn.recovery.interpolate.probes import Batch, Role
+from exactattn.recovery.interpolate.rational_decoder import RationalArithmetic
+from exactattn.recovery.interpolate.table import LogitTable
 from exactattn.recovery.problem import Problem
-from exactattn.recovery.rational_decoder import RationalArithmetic
 from exactattn.recovery.result import Guarantee
-from exactattn.recovery.table import LogitTable
 
 Answered = tuple[Batch, list[Answer]]
 MAX_DECODING_BITS = 2**17

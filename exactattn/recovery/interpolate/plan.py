@@ -11,11 +11,11 @@ from exactattn.errors import InputError
 from exactattn.models.attention import Attention
 from exactattn.oracles import Tokens
 from exactattn.recovery.answers import read_answer
-from exactattn.recovery.attempt import Answered, Finding, attempt
 from exactattn.recovery.diagnosis import explain
-from exactattn.recovery.directions import Directions
 from exactattn.recovery.failures import Contradiction, Unlucky, Unresolved
-from exactattn.recovery.probes import Batch, batches
+from exactattn.recovery.interpolate.attempt import Answered, Finding, attempt
+from exactattn.recovery.interpolate.directions import Directions
+from exactattn.recovery.interpolate.probes import Batch, batches
 from exactattn.recovery.problem import Problem
 from exactattn.recovery.result import Recovery
 

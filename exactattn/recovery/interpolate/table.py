@@ -5,15 +5,15 @@ from typing import Any
 
 from exactattn.numbers import to_fmpq
 from exactattn.recovery.answers import Answer
-from exactattn.recovery.arithmetic import Arithmetic, Pole
-from exactattn.recovery.ball_decoder import BallArithmetic
-from exactattn.recovery.directions import Directions
 from exactattn.recovery.failures import Contradiction, Unlucky, Unresolved
-from exactattn.recovery.matching import match_column, match_row
-from exactattn.recovery.probes import Batch, Role
+from exactattn.recovery.interpolate.arithmetic import Arithmetic, Pole
+from exactattn.recovery.interpolate.ball_decoder import BallArithmetic
+from exactattn.recovery.interpolate.directions import Directions
+from exactattn.recovery.interpolate.matching import match_column, match_row
+from exactattn.recovery.interpolate.probes import Batch, Role
+from exactattn.recovery.interpolate.solving import inverse, rational_rows
+from exactattn.recovery.interpolate.tracking import Tracker, largest_drift
 from exactattn.recovery.problem import Problem
-from exactattn.recovery.solving import inverse, rational_rows
-from exactattn.recovery.tracking import Tracker, largest_drift
 
 
 class LogitTable:

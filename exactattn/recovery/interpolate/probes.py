@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from exactattn.oracles.tokens import Token, Tokens
-from exactattn.recovery.directions import Directions, Row
+from exactattn.recovery.interpolate.directions import Directions, Row
 from exactattn.recovery.problem import Problem
 
 

@@ -1,0 +1,1 @@
+"""The non-adaptive learner of Algorithm 1, and its anchored variant: schedule, decode, match, solve."""
