@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from exactattn.cli import hiding, recovering
+from exactattn.cli import black_box, recovering
 from exactattn.cli.options import Json, Progress
 from exactattn.cli.output import emit
 from exactattn.errors import InputError
@@ -18,7 +18,7 @@ def command(
     queries: Annotated[Path, Argument(help="The file that `exactattn schedule` wrote.")],
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="Where to write the answers.")],
     model: Annotated[Path | None, Argument(help="The model file that answers.")] = None,
-    oracle: hiding.Function = None,
+    oracle: black_box.Function = None,
     progress: Progress = None,
     as_json: Json = False,
 ) -> None:
@@ -30,11 +30,11 @@ def command(
     from exactattn.files.query_files import read_queries, write_answers
     from exactattn.recovery.answers import read_answer
 
-    hiding.check_one_source(model, oracle)
+    black_box.check_one_source(model, oracle)
     file = read_queries(queries)
     problem = file.plan()._problem
     if model is None:
-        box = hiding.user_oracle(str(oracle))
+        box = black_box.user_oracle(str(oracle))
     else:
         box = recovering.load_attention(model).oracle(problem.precision)
         if box.base != problem.base:

@@ -7,29 +7,29 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from exactattn.cli import hiding, recovering
+from exactattn.cli import black_box, recovering
 from exactattn.cli.options import Json, Output, Plot, Progress, Seed
 from exactattn.cli.running import Status
 
 
 def command(
     model: Annotated[Path | None, Argument(help="A model file to hide behind an oracle.")] = None,
-    oracle: hiding.Function = None,
-    dim: hiding.Dim = None,
-    heads: hiding.Heads = None,
-    max_heads: hiding.MaxHeads = None,
-    precision: hiding.Precision = None,
-    method: hiding.Method = None,
-    base: hiding.Base = None,
+    oracle: black_box.Function = None,
+    dim: black_box.Dim = None,
+    heads: black_box.Heads = None,
+    max_heads: black_box.MaxHeads = None,
+    precision: black_box.Precision = None,
+    method: black_box.Method = None,
+    base: black_box.Base = None,
     seed: Seed = 0,
-    rank: hiding.Rank = None,
-    biases: hiding.Biases = None,
-    noise: hiding.Noise = None,
-    max_weight: hiding.MaxWeight = None,
+    rank: black_box.Rank = None,
+    biases: black_box.Biases = None,
+    noise: black_box.Noise = None,
+    max_weight: black_box.MaxWeight = None,
     max_token: Annotated[
         str | None, Option(metavar="NUMBER", help="A cap on every entry of every token, for isolate.")
     ] = None,
-    confirm: hiding.Confirm = 0,
+    confirm: black_box.Confirm = 0,
     output: Output = None,
     plot: Plot = None,
     progress: Progress = None,
@@ -43,14 +43,14 @@ def command(
     """
     from exactattn.recovery import recover
 
-    hiding.check_one_source(model, oracle)
+    black_box.check_one_source(model, oracle)
     recovering.check_model_output(output)
     hidden = None if model is None else recovering.load_attention(model)
-    dim = hiding.check_declarations(hidden, dim, base, heads, max_heads)
+    dim = black_box.check_declarations(hidden, dim, base, heads, max_heads)
     if hidden is None:
-        box = hiding.user_oracle(str(oracle))
+        box = black_box.user_oracle(str(oracle))
     else:
-        box, canonical = hiding.model_oracle(hidden, precision, noise, seed), hidden.canonical()
+        box, canonical = black_box.model_oracle(hidden, precision, noise, seed), hidden.canonical()
         if heads is None and max_heads is None:
             heads = len(canonical.heads)
         if biases is None:

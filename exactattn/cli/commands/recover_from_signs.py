@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from exactattn.cli import hiding, recovering
+from exactattn.cli import black_box, recovering
 from exactattn.cli.options import Json, Output, Plot, Progress, Seed
 from exactattn.cli.output import note
 from exactattn.cli.running import Status
@@ -17,12 +17,12 @@ _SIGN_DIGITS = 5  # any number of digits keeps the sign, and allows fractional l
 
 def command(
     model: Annotated[Path | None, Argument(help="A model file, of which only the signs are shown.")] = None,
-    oracle: hiding.Function = None,
-    dim: hiding.Dim = None,
-    heads: hiding.Heads = None,
-    max_heads: hiding.MaxHeads = None,
+    oracle: black_box.Function = None,
+    dim: black_box.Dim = None,
+    heads: black_box.Heads = None,
+    max_heads: black_box.MaxHeads = None,
     tolerance: Annotated[str, Option(metavar="NUMBER", help="The largest error in any entry.")] = "1e-20",
-    base: hiding.Base = None,
+    base: black_box.Base = None,
     seed: Seed = 0,
     output: Output = None,
     plot: Plot = None,
@@ -36,12 +36,12 @@ def command(
     """
     from exactattn.recovery.signs import normalised, recover_from_signs
 
-    hiding.check_one_source(model, oracle)
+    black_box.check_one_source(model, oracle)
     recovering.check_model_output(output)
     hidden = None if model is None else recovering.load_attention(model)
-    size = hiding.check_declarations(hidden, dim, base, heads, max_heads)
+    size = black_box.check_declarations(hidden, dim, base, heads, max_heads)
     if hidden is None:
-        box = hiding.user_oracle(str(oracle))
+        box = black_box.user_oracle(str(oracle))
     else:
         box = hidden.oracle(_SIGN_DIGITS).signs()
         if heads is None and max_heads is None:

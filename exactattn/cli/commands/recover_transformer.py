@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from exactattn.cli import hiding, recovering
+from exactattn.cli import black_box, recovering
 from exactattn.cli.options import Json, Output, Progress, Seed
 from exactattn.cli.output import note
 from exactattn.cli.running import Status
@@ -16,22 +16,22 @@ from exactattn.errors import InputError
 
 def command(
     model: Annotated[Path | None, Argument(help="A Transformer's file to hide behind an oracle.")] = None,
-    oracle: hiding.Function = None,
-    dim: hiding.Dim = None,
-    heads: hiding.Heads = None,
-    max_heads: hiding.MaxHeads = None,
+    oracle: black_box.Function = None,
+    dim: black_box.Dim = None,
+    heads: black_box.Heads = None,
+    max_heads: black_box.MaxHeads = None,
     units: Annotated[int | None, Option(help="The number of hidden units.")] = None,
     heads_only: Annotated[
         bool, Option("--heads-only", help="Recover only the attention model T(X) − T(−X).")
     ] = False,
-    precision: hiding.Precision = None,
-    method: hiding.Method = None,
-    base: hiding.Base = None,
+    precision: black_box.Precision = None,
+    method: black_box.Method = None,
+    base: black_box.Base = None,
     seed: Seed = 0,
-    rank: hiding.Rank = None,
-    noise: hiding.Noise = None,
-    max_weight: hiding.MaxWeight = None,
-    confirm: hiding.Confirm = 0,
+    rank: black_box.Rank = None,
+    noise: black_box.Noise = None,
+    max_weight: black_box.MaxWeight = None,
+    confirm: black_box.Confirm = 0,
     output: Output = None,
     progress: Progress = None,
     as_json: Json = False,
@@ -45,14 +45,14 @@ def command(
     from exactattn.models.transformer import Transformer
     from exactattn.recovery.transformer import recover_transformer
 
-    hiding.check_one_source(model, oracle)
+    black_box.check_one_source(model, oracle)
     recovering.check_model_output(output)
     hidden = None if model is None else recovering.load_model(model, Transformer)
-    size = hiding.check_declarations(hidden, dim, base, heads, max_heads)
+    size = black_box.check_declarations(hidden, dim, base, heads, max_heads)
     if hidden is None:
-        box = hiding.user_oracle(str(oracle))
+        box = black_box.user_oracle(str(oracle))
     else:
-        box = hiding.model_oracle(hidden, precision, noise, seed)
+        box = black_box.model_oracle(hidden, precision, noise, seed)
         if heads is None and max_heads is None:
             heads = len(hidden.odd_part().canonical().heads)
         if units is None and not heads_only:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from exactattn.cli import hiding
+from exactattn.cli import black_box
 from exactattn.cli.options import Json, Plot, Progress, Seed
 from exactattn.cli.output import emit
 from exactattn.cli.plotting import plot_to
@@ -17,8 +17,8 @@ _DEFAULT_DIGITS = 180
 def command(
     dim: Annotated[int, Option(help="The number of entries in a token.")],
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="Where to write the queries.")],
-    heads: hiding.Heads = None,
-    max_heads: hiding.MaxHeads = None,
+    heads: black_box.Heads = None,
+    max_heads: black_box.MaxHeads = None,
     precision: Annotated[
         str | None,
         Option(
@@ -29,10 +29,10 @@ def command(
     method: Annotated[str, Option(metavar="interpolate|anchored", help="The schedule.")] = "interpolate",
     base: Annotated[str, Option(metavar="e|NUMBER", help="The base of the softmax.")] = "e",
     seed: Seed = 0,
-    rank: hiding.Rank = None,
-    biases: hiding.Biases = False,
+    rank: black_box.Rank = None,
+    biases: black_box.Biases = False,
     noise: Annotated[str, Option(metavar="NUMBER", help="A bound on each answer's absolute error.")] = "0",
-    max_weight: hiding.MaxWeight = None,
+    max_weight: black_box.MaxWeight = None,
     plot: Plot = None,
     progress: Progress = None,
     as_json: Json = False,
