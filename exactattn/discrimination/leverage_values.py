@@ -9,7 +9,7 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from exactattn.discrimination.supremum import upper_end
 from exactattn.errors import LimitError
-from exactattn.numbers import to_fmpq, workprec
+from exactattn.numbers import precisions, to_fmpq, workprec
 
 _ACCURACY = 90  # bits
 
@@ -78,8 +78,8 @@ def general_bound(A: fmpq_mat, other: fmpq_mat, ratio: Fraction, hellinger: bool
 def _resolved(evaluate: Callable[[], arb], *matrices: fmpq_mat) -> arb:
     """Raise the precision until the value is accurate, or so small for these entries that it may be zero."""
     height = max(entry.height_bits() for X in matrices for entry in X.entries())
-    bits, enough = 2 * _ACCURACY, 16 * height + 1024
-    while bits < 64 * enough:
+    enough = 16 * height + 1024
+    for bits in precisions(2 * _ACCURACY, most=64 * enough):
         try:
             with workprec(bits):
                 ball = evaluate()
@@ -87,7 +87,6 @@ def _resolved(evaluate: Callable[[], arb], *matrices: fmpq_mat) -> arb:
                 return ball
         except ZeroDivisionError:  # flint's word for "not certainly invertible at this precision"
             pass
-        bits *= 3
     raise LimitError("the model is too close to a lower rank for the precision limit")
 
 

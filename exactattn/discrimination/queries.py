@@ -14,7 +14,7 @@ from exactattn.errors import InputError, LimitError
 from exactattn.models.leverage import Leverage, rank, read_bounds
 from exactattn.models.outcome_model import rows_or_column
 from exactattn.models.softmax_model import Softmax, read_energy
-from exactattn.numbers import matrix, rational, sqrt
+from exactattn.numbers import as_typed, matrix, rational, sqrt
 
 MIN_GAP = Fraction(1, 10**12)
 MAX_BOXES = 10**7
@@ -145,7 +145,7 @@ def _check_kind_of_limit(model: Model, energy: Any, bounds: Any, *, required: bo
 
 
 def _effort(gap: Any, max_boxes: Any, seed: Any, progress: bool | None) -> Effort:
-    relative = rational(gap, "gap")
+    relative = rational(as_typed(gap), "gap")
     if relative <= 0:
         raise InputError(f"gap must be positive, not {describe(gap)}")
     if relative * (1 + MIN_GAP) < MIN_GAP:  # The float 1e-12 lies just below 10^-12.

@@ -18,7 +18,7 @@ from exactattn.discrimination.enumeration import MAX_TYPES, best_threshold, exac
 from exactattn.discrimination.pair import Pair
 from exactattn.discrimination.spectrum import Spectrum, affordable_sides
 from exactattn.errors import InputError, LimitError
-from exactattn.numbers import rational, to_arb, to_text, workprec
+from exactattn.numbers import as_typed, rational, to_arb, to_text, workprec
 from exactattn.numbers.convert import height_bits
 
 MAX_SAMPLES = 10**300
@@ -71,7 +71,7 @@ def samples_needed(p: Any, q: Any, *, success: Any = "2/3") -> SampleCount:
 
 
 def read_success(success: Any) -> Fraction:
-    level = rational(success, "success")
+    level = rational(as_typed(success), "success")
     if not 0 <= level <= 1:
         raise InputError(f"success is a probability, between 0 and 1; got {to_text(level)}")
     if 0 < min(1 - level, level - Fraction(1, 2)) < _CLOSEST_LEVEL:

@@ -11,7 +11,7 @@ from exactattn._limits import check_bits
 from exactattn.errors import InputError
 from exactattn.models.blocks import integer_exponent
 from exactattn.models.scoring import Scorer
-from exactattn.numbers import to_fmpq, to_fraction, workprec
+from exactattn.numbers import precisions, to_fmpq, to_fraction, workprec
 from exactattn.numbers.ball import sharpen
 from exactattn.numbers.convert import height_bits, to_mpq
 from exactattn.numbers.expnumber import Ratio, from_ratios
@@ -20,7 +20,6 @@ from exactattn.oracles.formats import Base, round_ball, round_to, significant_bi
 from exactattn.oracles.tokens import Run, Token, Tokens
 
 _GUARD_BITS = 40
-_MOST_TRIES = 3
 
 
 def exact_output(scorer: Scorer, tokens: Tokens, base: Base, constant: Fraction) -> Any:
@@ -82,15 +81,15 @@ class DigitsEvaluator:
 
     def __call__(self, tokens: Tokens) -> Any:
         *context, (query, repeats) = tokens.runs
-        response, bits = self._latest, self._bits + _GUARD_BITS
-        for _ in range(_MOST_TRIES):
+        response, first = self._latest, self._bits + _GUARD_BITS
+        for bits in precisions(first, most=4 * first):
             with workprec(bits):
                 if response is None or response.query is not query or not _same(response.context, context):
                     self._latest = response = self._response(context, query)
                 total = response.at(repeats)
             if total.rel_accuracy_bits() > self._bits:
                 return round_ball(total, self._bits)
-            response, bits = None, 2 * bits
+            response = None
         return round_to(self._after_cancellation(tokens), self._digits)
 
     def _after_cancellation(self, tokens: Tokens) -> Any:

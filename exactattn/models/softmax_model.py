@@ -8,7 +8,7 @@ from typing import Any
 from exactattn.errors import InputError
 from exactattn.models.blocks import inner, softmax
 from exactattn.models.outcome_model import OutcomeModel, all_rational
-from exactattn.numbers import rational, scalars, to_text
+from exactattn.numbers import as_typed, rational, scalars, to_text
 from exactattn.numbers.printing import approximation
 
 
@@ -46,7 +46,7 @@ class Softmax(OutcomeModel):
 
 
 def read_energy(energy: Any) -> Fraction:
-    limit = rational(energy, "energy")
+    limit = rational(as_typed(energy), "energy")
     if limit < 0:
         raise InputError(f"energy limits the norm of a query, so it cannot be negative; got {to_text(limit)}")
     return limit

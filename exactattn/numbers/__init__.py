@@ -16,8 +16,10 @@ from exactattn.numbers.functions import maximum as maximum
 from exactattn.numbers.functions import minimum as minimum
 from exactattn.numbers.functions import relu as relu
 from exactattn.numbers.functions import sqrt as sqrt
+from exactattn.numbers.parsing import as_typed as as_typed
 from exactattn.numbers.precision import bits_for as bits_for
 from exactattn.numbers.precision import current_digits as current_digits
+from exactattn.numbers.precision import precisions as precisions
 from exactattn.numbers.precision import working_digits as working_digits
 from exactattn.numbers.precision import workprec as workprec
 from exactattn.numbers.reading import matrix as matrix

@@ -14,7 +14,7 @@ from exactattn.errors import DivisionByZero, InputError, LimitError, Undecided
 from exactattn.numbers import reading
 from exactattn.numbers.concrete import Concrete as Concrete
 from exactattn.numbers.convert import latex_decimal, midpoint, to_fmpq
-from exactattn.numbers.precision import MAX_WORKING_BITS, bits_for, digits_in, workprec
+from exactattn.numbers.precision import MAX_WORKING_BITS, bits_for, digits_in, precisions, workprec
 from exactattn.numbers.reading import NotRational, rational
 from exactattn.numbers.scalar_base import Scalar
 
@@ -185,7 +185,13 @@ class Ball(Concrete):
             low, high = self._arb.lower(), self._arb.upper()
         return (arb(0) if self._nonnegative and low < 0 else low), high
 
-    def _increasing(self, function: Callable[[arb], arb], nonnegative: bool) -> Ball:
+    def _image(self, function: Callable[[arb], arb], nonnegative: bool = False) -> Ball:
+        """The ball under a function of flint's. `nonnegative` promises that no value is below zero."""
+        with workprec(self._bits):
+            return Ball._wrap(function(self._arb), self._bits, nonnegative)
+
+    def _increasing(self, function: Callable[[arb], arb], nonnegative: bool = False) -> Ball:
+        """Like `_image`, but tight on wide balls, for a function that never decreases."""
         low, high = self._ends()
         with workprec(self._bits):
             return Ball._wrap(function(low).union(function(high)), self._bits, nonnegative)
@@ -323,13 +329,11 @@ def sharpen(evaluate: Callable[[int], arb], bits: int) -> arb:
 
     The value must be non-zero or come out exactly zero: no precision proves that a ball is zero.
     """
-    working = bits + 32
-    while working <= MAX_WORKING_BITS:
+    for working in precisions(bits + 32):
         with workprec(working):
             ball = evaluate(working)
         if ball.is_finite() and ball.rel_accuracy_bits() >= bits:
             return ball
-        working *= 2
     raise LimitError(f"the value is not resolved within the precision limit of {MAX_WORKING_BITS:,} bits")
 
 

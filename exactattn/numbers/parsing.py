@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from fractions import Fraction
+from typing import Any
 
+import numpy as np
 from gmpy2 import mpq, mpz
 
 from exactattn._limits import MAX_BITS, MAX_DECIMAL_EXPONENT, describe
@@ -44,6 +46,19 @@ def parse(text: str, name: str) -> Fraction:
             )
         return to_fraction(_signed(sign, integer + places) * mpq(10) ** int(power - len(places)))
     raise InputError(f"{name} is {_why_not(text, plain)}")
+
+
+def as_typed(value: Any) -> Any:
+    """A float as the shortest decimal that rounds to it, which is what was typed. Other values are unchanged.
+
+    This is for a probability, a tolerance or a bound. Weights and tokens keep their binary values.
+
+    >>> as_typed(0.9), as_typed(np.float32(1e-3)), as_typed("1/3")
+    (Fraction(9, 10), Fraction(1, 1000), '1/3')
+    """
+    if isinstance(value, float | np.floating) and np.isfinite(value):
+        return parse(np.format_float_scientific(value, unique=True), "a float")
+    return value
 
 
 def _signed(sign: str, digits: str) -> mpz:

@@ -41,6 +41,20 @@ class workprec:
         _flint_lock.release()
 
 
+def precisions(bits: int, most: int = MAX_WORKING_BITS) -> Iterator[int]:
+    """The precisions to try in turn: `bits`, then twice as many each time, and last of all `most`.
+
+    Leave the loop once a result is good enough. What follows the loop says what could not be resolved.
+
+    >>> list(precisions(100, most=500))
+    [100, 200, 400, 500]
+    """
+    yield bits
+    while bits < most:
+        bits = min(2 * max(bits, 1), most)
+        yield bits
+
+
 def bits_for(digits: int | None) -> int:
     """Bits that hold `digits` decimal digits with a small margin; None means the working digits."""
     count = current_digits() if digits is None else whole(digits, "digits", least=1, most=MAX_DIGITS)
