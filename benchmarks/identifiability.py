@@ -15,7 +15,7 @@ from itertools import product
 import sympy
 
 from proofs_check import catalogue
-from proofs_check.claims._model_grids import INPUTS, line_models
+from proofs_check.claims.recovery._model_grids import INPUTS, line_models
 
 SAMPLE, ROUNDS = 500, 3
 MODELS = line_models(2, 1)

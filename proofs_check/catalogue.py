@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from exactattn._limits import describe
@@ -87,7 +88,7 @@ def entry(
         listed = Entry(
             claim=claim,
             name=name,
-            group=namespace["__name__"].rpartition(".")[2].replace("_", "-"),
+            group=_group(namespace["__name__"]),
             source=source,
             statement=" ".join((statement or claim.statement or "").split()),
             formula=formula,
@@ -112,12 +113,26 @@ def entries_of(module: Any) -> list[Entry]:
 
 def groups() -> list[str]:
     """The names of the catalogue's groups, without importing them."""
-    found = pkgutil.iter_modules(importlib.import_module(_PACKAGE).__path__)
-    return sorted(module.name.replace("_", "-") for module in found if not module.name.startswith("_"))
+    return sorted(_modules())
+
+
+def _group(module_name: str) -> str:
+    parts = module_name.removeprefix(f"{_PACKAGE}.").split(".")
+    return "-".join(dict.fromkeys(parts)).replace("_", "-")  # parity.parity is plain "parity"
+
+
+@cache
+def _modules() -> dict[str, str]:
+    """The name of each group's module."""
+    found = pkgutil.walk_packages(importlib.import_module(_PACKAGE).__path__, f"{_PACKAGE}.")
+    return {_group(name): name for _, name, is_folder in found if not is_folder and "._" not in name}
 
 
 def _module(group: str) -> Any:
-    return importlib.import_module(f"{_PACKAGE}.{group.replace('-', '_')}")
+    name = _modules().get(group.replace("_", "-"))
+    if name is None:
+        raise InputError(f"the catalogue has no group named {describe(group)}")
+    return importlib.import_module(name)
 
 
 def title(group: str) -> str:

@@ -1,6 +1,7 @@
-"""The catalogue: one module for each group of statements, found automatically.
+"""The catalogue: a folder for each subject, and in it a module for each group of statements.
 
-A module's name is its group, and the first line of its docstring is the group's title.
+Modules are found automatically. `recovery/length_two.py` is the group `recovery-length-two`, and a module
+named after its folder has that name alone. The first line of a module's docstring is the group's title.
 """
 
 from proofs_check.catalogue import entry

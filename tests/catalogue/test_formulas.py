@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactattn as ea
-from proofs_check.claims import recovery_decoder, recovery_genericity, recovery_identifiability
-from proofs_check.claims._recovery import determinant
-from proofs_check.claims.recovery_orthonormal import mirror_image, pinwheel
+from proofs_check.claims.recovery import decoder, genericity, identifiability
+from proofs_check.claims.recovery._shared import determinant
+from proofs_check.claims.recovery.orthonormal import mirror_image, pinwheel
 
 
 @given(
@@ -27,7 +27,7 @@ def test_determinant_agrees_with_sympy(rows):
 def test_taylor_coefficients_agree_with_sympy():
     x = sympy.Symbol("x")
     series = sympy.series(sympy.exp(x) / (sympy.exp(x) + 2), x, n=7)
-    ours = recovery_identifiability._taylor(1, 3)
+    ours = identifiability._taylor(1, 3)
     assert ours[:4] == [Fraction(1, 3), Fraction(2, 9), Fraction(1, 27), Fraction(-1, 81)]
     assert ours[:7] == [series.coeff(x, n) for n in range(7)]
 
@@ -35,25 +35,25 @@ def test_taylor_coefficients_agree_with_sympy():
 @pytest.mark.parametrize(("H", "constant"), [(1, 1), (2, -12), (3, -34560), (4, 125411328000)])
 def test_the_decoders_determinant_agrees_with_sympy(H, constant):
     c, r = [Fraction(x) for x in (3, -1, 2, 5)[:H]], [Fraction(x) for x in ("1/2", 4, 7, "5/3")[:H]]
-    cleared = sympy.Matrix(recovery_decoder._system(c, r)).det() * math.prod(
+    cleared = sympy.Matrix(decoder._system(c, r)).det() * math.prod(
         m + r_h for m in range(1, 2 * H + 1) for r_h in r
     )
-    assert cleared == recovery_decoder._cleared_determinant(c, r) == constant * recovery_decoder._shape(c, r)
+    assert cleared == decoder._cleared_determinant(c, r) == constant * decoder._shape(c, r)
 
 
 def test_the_failure_rate_on_a_line_is_that_of_a_zero_direction():
     model = ea.Attention([([[0]], [1]), ([[1]], [2])])
-    assert recovery_genericity._rate(recovery_genericity._events_on_grid(model, 5)) == Fraction(9, 25)
+    assert genericity._rate(genericity._events_on_grid(model, 5)) == Fraction(9, 25)
 
 
 def test_counting_with_arrays_agrees_with_one_draw_at_a_time():
     heads = [([[1, 0], [2, -1]], [1, 2]), ([[0, 1], [-1, 1]], [3, -1])]
     rows = list(product((-1, 0, 1), repeat=2))
     bad = sum(
-        not all(event.value for event in recovery_genericity.bad_events(heads, draw[:2], draw[2:]))
+        not all(event.value for event in genericity.bad_events(heads, draw[:2], draw[2:]))
         for draw in product(rows, repeat=4)
     )
-    counted = recovery_genericity._rate(recovery_genericity._events_on_grid(ea.Attention(heads), 3))
+    counted = genericity._rate(genericity._events_on_grid(ea.Attention(heads), 3))
     assert counted == Fraction(bad, 3**8) < 1
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from exactattn.errors import InputError
 from proofs_check import catalogue
 from proofs_check.certificates.results import certify
 from proofs_check.cli.report import typeset
@@ -18,6 +19,14 @@ def each(entries):
 def test_names_are_unique():
     counts = Counter(entry.name.lower() for entry in ENTRIES)
     assert counts and [name for name, count in counts.items() if count > 1] == []
+
+
+def test_a_group_is_named_after_its_folder_and_module():
+    assert {"parity", "parity-gradients", "recovery-length-two"} <= set(catalogue.groups())
+    for group in catalogue.groups():
+        assert {entry.group for entry in catalogue.entries(group)} == {group}
+    with pytest.raises(InputError, match="no group named 'recovery-shared'"):
+        catalogue.entries("recovery-shared")
 
 
 @each(ENTRIES)

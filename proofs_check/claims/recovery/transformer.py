@@ -11,7 +11,7 @@ from exactattn.models.transformer import Transformer
 from exactattn.recovery.transformer import recover_transformer
 from proofs_check import assume, claim, spaces
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._recovery import PAPER, REAL, SIGNS, ours, value
+from proofs_check.claims.recovery._shared import PAPER, REAL, SIGNS, ours, value
 
 SOURCE, BESIDE = f"{PAPER}, Theorem 5.3", ours("Theorem 5.3")
 _SQUARE = spaces.matrices(2, 2, REAL)

@@ -14,7 +14,14 @@ from exactattn.models.linear import add, dot, matmul, subtract, transpose
 from exactattn.numbers import sqrt
 from proofs_check import claim, spaces
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._discrimination import PAPER, column, half_scores, least_error, moved, variance
+from proofs_check.claims.discrimination._shared import (
+    PAPER,
+    column,
+    half_scores,
+    least_error,
+    moved,
+    variance,
+)
 
 _RATIO = 4
 _POSITIVE = spaces.symbol(positive=True)

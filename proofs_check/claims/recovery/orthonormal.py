@@ -12,7 +12,7 @@ import exactattn as ea
 from exactattn.models.attention import Attention
 from proofs_check import assume, claim, spaces
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._recovery import (
+from proofs_check.claims.recovery._shared import (
     Matrix,
     Vector,
     determinant,

@@ -15,7 +15,7 @@ from exactattn.models.softmax_model import Softmax
 from exactattn.numbers import exp, log
 from proofs_check import assume, claim, spaces
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._discrimination import PAPER, THIRD, least_error, moved, tanh, variance
+from proofs_check.claims.discrimination._shared import PAPER, THIRD, least_error, moved, tanh, variance
 
 _SIGNS = spaces.integers(-1, 1)
 _TANH = "lambda x: (exp(2*x) - 1) / (exp(2*x) + 1)"

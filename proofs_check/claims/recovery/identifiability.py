@@ -13,8 +13,8 @@ import exactattn as ea
 from exactattn.models.attention import Attention
 from proofs_check import claim, spaces
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._model_grids import LARGER_LINE, LARGER_PLANE, LINE, PLANE, WIDE_LINE, agree
-from proofs_check.claims._recovery import (
+from proofs_check.claims.recovery._model_grids import LARGER_LINE, LARGER_PLANE, LINE, PLANE, WIDE_LINE, agree
+from proofs_check.claims.recovery._shared import (
     PAPER,
     REAL,
     Vector,

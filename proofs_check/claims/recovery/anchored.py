@@ -13,7 +13,7 @@ from exactattn.models.attention import Attention
 from proofs_check import assume, claim, spaces
 from proofs_check.certificates import transcript_certificate
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._recovery import (
+from proofs_check.claims.recovery._shared import (
     POSITIVE,
     Run,
     Vector,

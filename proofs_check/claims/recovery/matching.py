@@ -11,7 +11,7 @@ from typing import Any
 import exactattn as ea
 from proofs_check import assume, claim, spaces
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._recovery import (
+from proofs_check.claims.recovery._shared import (
     PAPER,
     REAL,
     SIGNS,

@@ -11,7 +11,7 @@ from exactattn.models.leverage import Leverage
 from exactattn.numbers import sqrt
 from proofs_check import claim, spaces
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._discrimination import PAPER
+from proofs_check.claims.discrimination._shared import PAPER
 
 
 @entry(

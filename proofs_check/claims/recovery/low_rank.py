@@ -12,7 +12,16 @@ from exactattn.models.attention import Attention
 from proofs_check import assume, claim, spaces
 from proofs_check.certificates import transcript_certificate
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._recovery import REAL, SIGNS, Matrix, Run, determinant, ours, recorded_run, value
+from proofs_check.claims.recovery._shared import (
+    REAL,
+    SIGNS,
+    Matrix,
+    Run,
+    determinant,
+    ours,
+    recorded_run,
+    value,
+)
 
 _SIZES = {"d": spaces.choice([2, 3, 5, 9]), "H": spaces.integers(1, 3), "r": spaces.integers(1, 2)}
 

@@ -13,7 +13,7 @@ from exactattn.models.leverage import Leverage
 from exactattn.numbers import log, sqrt
 from proofs_check import claim, spaces
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._discrimination import PAPER, THIRD, least_error
+from proofs_check.claims.discrimination._shared import PAPER, THIRD, least_error
 
 _SOURCE = f"{PAPER}, the open question on Theorem 4.2; the answer is ours"
 _SIZES = spaces.choice([Fraction(1, 10), Fraction(1, 3), Fraction(1, 30), Fraction(1, 10**6)])

@@ -12,8 +12,8 @@ from exactattn.models.attention import Attention
 from proofs_check import claim, spaces
 from proofs_check.certificates import separating_certificate
 from proofs_check.claims import entry
-from proofs_check.claims._model_grids import LARGER_LINE, LARGER_PLANE, LINE, PLANE, agree
-from proofs_check.claims._recovery import REAL, Matrix, Vector, ours, reals, value
+from proofs_check.claims.recovery._model_grids import LARGER_LINE, LARGER_PLANE, LINE, PLANE, agree
+from proofs_check.claims.recovery._shared import REAL, Matrix, Vector, ours, reals, value
 
 BESIDE = ours("Proposition 3.1")
 

@@ -15,7 +15,7 @@ from exactattn.models.leverage import Leverage
 from exactattn.models.softmax_model import Softmax
 from proofs_check import assume, claim, spaces
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._discrimination import PAPER, least_error, least_samples, normalised, overlap
+from proofs_check.claims.discrimination._shared import PAPER, least_error, least_samples, normalised, overlap
 
 
 def _distributions(outcomes: int, most: int) -> Any:

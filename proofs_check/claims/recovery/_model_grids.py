@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement, product
 from exactattn.models.attention import Attention
 from exactattn.oracles import Tokens
 from proofs_check import spaces
-from proofs_check.claims._recovery import Matrix, Vector, probe
+from proofs_check.claims.recovery._shared import Matrix, Vector, probe
 
 # Each first probe gives different W of the grids different logits. The second guards against luck.
 _PROBES = {1: [([1], [1]), ([-3], [2])], 2: [([1, 3], [1, 9]), ([2, -1], [-3, 1])]}

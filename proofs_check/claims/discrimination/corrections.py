@@ -14,7 +14,7 @@ from exactattn.models.softmax_model import Softmax
 from exactattn.numbers import exp, log
 from proofs_check import claim, spaces
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._discrimination import PAPER, column, half_scores, moved, normalised, variance
+from proofs_check.claims.discrimination._shared import PAPER, column, half_scores, moved, normalised, variance
 
 _POSITIVE = spaces.symbol(positive=True)
 _SMALL = spaces.choice([Fraction(1, 10), Fraction(1, 1000)])

@@ -12,7 +12,7 @@ from exactattn.models.attention import Attention
 from exactattn.recovery.signs import normalised, recover_from_signs
 from proofs_check import assume, claim, spaces
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._recovery import PAPER, POSITIVE, REAL, logit, ours, probe, response, value
+from proofs_check.claims.recovery._shared import PAPER, POSITIVE, REAL, logit, ours, probe, response, value
 
 SOURCE, BESIDE = f"{PAPER}, membership queries", ours("membership queries")
 _VECTOR = spaces.vectors(2, REAL)

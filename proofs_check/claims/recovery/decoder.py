@@ -14,7 +14,7 @@ from exactattn.numbers import to_fmpq, to_fraction
 from exactattn.recovery.interpolate.rational_decoder import RationalArithmetic
 from proofs_check import assume, claim, spaces
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._recovery import (
+from proofs_check.claims.recovery._shared import (
     PAPER,
     POSITIVE,
     Vector,

@@ -22,7 +22,7 @@ from exactattn.recovery.interpolate.directions import Directions
 from exactattn.recovery.interpolate.plan import Schedule
 from proofs_check import assume, claim, spaces
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._recovery import (
+from proofs_check.claims.recovery._shared import (
     PAPER,
     REAL,
     SIGNS,

@@ -11,7 +11,17 @@ from exactattn.models.attention import Attention
 from proofs_check import claim, spaces
 from proofs_check.certificates import separating_certificate
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._recovery import PAPER, REAL, SIGNS, Matrix, distinct, logit, ours, reals, value
+from proofs_check.claims.recovery._shared import (
+    PAPER,
+    REAL,
+    SIGNS,
+    Matrix,
+    distinct,
+    logit,
+    ours,
+    reals,
+    value,
+)
 
 _MATRIX, _VECTOR = spaces.matrices(2, 2, REAL), reals(2)
 _INPUTS = [[[3]], [[2], [1]], [[1], [1], [-2]], [[2], [-1], [3], [1]]]

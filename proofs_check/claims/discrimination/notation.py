@@ -10,7 +10,7 @@ from exactattn.models.leverage import Leverage
 from exactattn.models.softmax_model import Softmax
 from proofs_check import assume, claim, spaces
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._discrimination import PAPER
+from proofs_check.claims.discrimination._shared import PAPER
 
 _SHAPES = {"n": spaces.integers(1, 4), "d": spaces.integers(1, 3)}
 

@@ -11,7 +11,7 @@ from exactattn.models.attention import Attention
 from proofs_check import assume, claim, spaces
 from proofs_check.certificates import transcript_certificate
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._recovery import PAPER, REAL, Run, determinant, ours, recorded_run
+from proofs_check.claims.recovery._shared import PAPER, REAL, Run, determinant, ours, recorded_run
 
 SOURCE, BESIDE = f"{PAPER}, Theorem 5.1", ours("Theorem 5.1")
 _DIMS, _HEADS, _SEED = spaces.integers(1, 6), spaces.integers(1, 4), spaces.choice([0])

@@ -10,7 +10,7 @@ import exactattn as ea
 from exactattn.models.attention import Attention
 from proofs_check import claim, spaces
 from proofs_check.claims import certificate, entry
-from proofs_check.claims._recovery import PAPER, ours
+from proofs_check.claims.recovery._shared import PAPER, ours
 
 _SOURCE = f"{PAPER}, Theorem 5.2"
 _SIZES = {"d": spaces.integers(1, 3), "H": spaces.integers(1, 3)}

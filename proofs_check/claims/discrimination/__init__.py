@@ -1,0 +1,1 @@
+"""Claims about telling two softmax or leverage-score models apart, after Gu, Song and Yin."""

@@ -1,0 +1,1 @@
+"""Claims about recovering attention from queries, after Kim, Kim and Guo."""
