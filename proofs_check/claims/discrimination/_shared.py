@@ -48,10 +48,20 @@ def variance(p: Sequence[Any], values: Sequence[Any]) -> Any:
     return dot(p, [(value - mean) * (value - mean) for value in values])
 
 
+def divided(A: Any, s: Sequence[Any]) -> list[list[Any]]:
+    """A_s, whose row i is that of A divided by s_i."""
+    return [[entry / divisor for entry in row] for row, divisor in zip(A, s)]
+
+
+def pseudoinverse(A: Any) -> Any:
+    """G⁻¹Aᵀ, where G = AᵀA, for d ≤ 2."""
+    return matmul(_inverse(matmul(transpose(A), A)), transpose(A))
+
+
 def half_scores(A: Any, M: Any, s: Sequence[Any]) -> list[Any]:
     """The paper's w_i = [(I − Π) M_s G⁻¹ A_sᵀ]_ii / Π_ii, for d ≤ 2; zero where a row of A is zero."""
-    A_s, M_s = ([[entry / divisor for entry in row] for row, divisor in zip(X, s)] for X in (A, M))
-    back = matmul(_inverse(matmul(transpose(A_s), A_s)), transpose(A_s))
+    A_s, M_s = divided(A, s), divided(M, s)
+    back = pseudoinverse(A_s)
     projection, pushed = matmul(A_s, back), matmul(M_s, back)
     kept = matmul(projection, pushed)
     return [(pushed[i][i] - kept[i][i]) / projection[i][i] if any(A[i]) else 0 for i in range(len(A))]

@@ -61,7 +61,7 @@ def _padded_variation(n: int) -> Any:
 )
 @claim(n=spaces.integers(2, 30))
 def padded_example(n: int) -> Any:
-    """Follow I₂ with copies of e₁, and double the first entry: at s = 1, TV has the order 1/n."""
+    """Follow I₂ with copies of e₁, and double the first entry: at s = 1, TV has this value, of order 1/n."""
     return _padded_variation(n) == Fraction(3 * (n - 2), 2 * (n - 1) * (n + 2))
 
 
@@ -78,6 +78,70 @@ def padded_example(n: int) -> Any:
 def padded_example_constant_one(n: int) -> Any:
     """In the same example, the total variation is at most 1/n."""
     return _padded_variation(n) <= Fraction(1, n)
+
+
+def _padded_gain(first: Any, copies: Any) -> Any:
+    """q_1 − p_1, given 1/s_1² and the sum of the copies' 1/s_i²."""
+    return 3 * first * copies / (2 * (first + copies) * (4 * first + copies))
+
+
+@entry(
+    "testing-padded-example-any-query",
+    source=f"{PAPER}, Section 4.3",
+    formula=r"\mathrm{TV} = \frac{3uT}{2(u + T)(4u + T)}, "
+    r"\quad u = s_1^{-2}, \quad T = \sum_{i>2} s_i^{-2}",
+    expected="proved",
+)
+@claim(weights=spaces.vectors(6, spaces.symbol(positive=True)))
+def padded_any_query(weights: Any) -> Any:
+    """In the same example at n = 6 and any weights 1/s_i², the first outcome gains this much, the second
+    keeps its chance, and the copies lose in proportion to their weights. So the gain is the TV."""
+    p, q = (Leverage(_padded(first, 6))(squares=[1 / u for u in weights]) for first in (1, 2))
+    copies = sum(weights[2:])
+    gain = _padded_gain(weights[0], copies)
+    losses = all(p[i] - q[i] == gain * weights[i] / copies for i in range(2, 6))
+    return q[0] - p[0] == gain and q[1] == p[1] and losses
+
+
+_WEIGHT = spaces.interval(Fraction(1, 4), 1)
+
+
+@entry(
+    "testing-padded-example-allowed-queries",
+    source=f"{PAPER}, Section 4.3",
+    formula=r"\frac{3uT}{2(u + T)(4u + T)} \le \frac{6}{n - 2}, "
+    r"\quad T = (n - 2)\,t, \quad u, t \in [1/4, 1]",
+    expected="proved",
+)
+@claim(copies=spaces.symbol(positive=True), first=_WEIGHT, mean=_WEIGHT)
+def padded_allowed_queries(copies: Any, first: Any, mean: Any) -> Any:
+    """With c = 1 and C = 4 the weights lie in [1/4, 1], and so does their mean over the n − 2 copies. So that
+    formula for TV is O(1/n) over all allowed queries."""
+    return _padded_gain(first, copies * mean) <= 6 / copies
+
+
+def _skewed_query(n: int) -> list[int]:
+    return [1, 1] + [2] * (n - 2)
+
+
+@entry(
+    "testing-padded-example-unit-query-is-best",
+    source="ours",
+    formula=r"\mathrm{TV}(1, 1, 2, \ldots, 2) \le 2\,\mathrm{TV}(1, \ldots, 1)",
+    neighbour_of=["testing-padded-example-any-query", "testing-padded-example-allowed-queries"],
+    certificate=lambda n: certificate(
+        "TV([x**2 for x in s]) > 2 * TV([1 for _ in s])",
+        A=_padded(1, n),
+        B=_padded(2, n),
+        s=_skewed_query(n),
+        TV="lambda squares: tv(leverage(A, squares), leverage(B, squares))",
+    ),
+)
+@claim(n=spaces.integers(2, 30))
+def padded_unit_query_is_best(n: int) -> Any:
+    """In the same example, the allowed query (1, 1, 2, …, 2) gives at most twice the TV of s = 1."""
+    p, q = (Leverage(_padded(first, n))(_skewed_query(n)) for first in (1, 2))
+    return total_variation(p, q) <= 2 * _padded_variation(n)
 
 
 @entry(

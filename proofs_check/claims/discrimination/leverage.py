@@ -5,21 +5,30 @@ with our constants. A query s divides the rows, and c ≤ s_i² ≤ C; here c = 
 """
 
 from fractions import Fraction
+from itertools import product
 from typing import Any
 
-from exactattn.discrimination import best_query, hellinger_squared, local_variance, total_variation
+from exactattn.discrimination import (
+    best_query,
+    hellinger_squared,
+    local_variance,
+    samples_needed,
+    total_variation,
+)
 from exactattn.models.derivatives import derivative
 from exactattn.models.leverage import Leverage
 from exactattn.models.linear import add, dot, matmul, subtract, transpose
 from exactattn.numbers import sqrt
-from proofs_check import claim, spaces
+from proofs_check import assume, claim, spaces
 from proofs_check.claims import certificate, entry
 from proofs_check.claims.discrimination._shared import (
     PAPER,
     column,
+    divided,
     half_scores,
     least_error,
     moved,
+    pseudoinverse,
     variance,
 )
 
@@ -99,6 +108,47 @@ def leverage_lower_bound_halved(A: Any, M: Any, s: Any) -> Any:
 def _frobenius_ratio(A: Any, M: Any, s: Any) -> tuple[Any, Any]:
     distance = hellinger_squared(Leverage(A)(s), Leverage(moved(A, M, _STEP))(s))
     return distance, _STEP**2 * sum(dot(row, row) for row in M) / (2 * _least_eigenvalue(A))
+
+
+def _squared_sines(A: Any, B: Any) -> Any:
+    """Σ sin²θ_k over the principal angles. The cos²θ_k are the eigenvalues of A⁺B·B⁺A."""
+    cosines = matmul(matmul(pseudoinverse(A), B), matmul(pseudoinverse(B), A))
+    return sum(1 - row[k] for k, row in enumerate(cosines))
+
+
+@entry(
+    "testing-principal-angles",
+    source="ours",
+    formula=r"H^2 \le \frac{C}{c\,d}\sum_k \sin^2\theta_k, \quad "
+    r"\sum_k \sin^2\theta_k \le \frac{\|A - B\|_F^2}{\delta}",
+    expected="exhausted",
+    deep=_ALL_MOVES,
+)
+@claim(**_NEARBY)
+def principal_angles(A: Any, M: Any, s: Any) -> Any:
+    """The principal angles θ_k between the column spaces of A and B = A + M/10 bound H², and the Frobenius
+    norm bounds them in turn."""
+    (distance, frobenius), sines = _frobenius_ratio(A, M, s), _squared_sines(A, moved(A, M, _STEP))
+    return distance <= _RATIO * sines / 2 and sines / 2 <= frobenius
+
+
+@entry(
+    "testing-principal-angles-without-limits",
+    source="ours",
+    formula=r"H^2 \le \frac{1}{d}\sum_k \sin^2\theta_k",
+    neighbour_of="testing-principal-angles",
+    certificate=lambda A, M, s: _nearby_certificate(
+        "hellinger2(p, q) > (2 - sum(dot(x, y) for x, y in zip(projection(A), projection(B)))) / 2",
+        A,
+        M,
+        s,
+        projection="lambda X: matmul(matmul(X, inverse(matmul(transpose(X), X))), transpose(X))",
+    ),
+)
+@claim(**_NEARBY)
+def principal_angles_without_limits(A: Any, M: Any, s: Any) -> Any:
+    """The factor C/c can be left out of the bound by principal angles."""
+    return _frobenius_ratio(A, M, s)[0] <= _squared_sines(A, moved(A, M, _STEP)) / 2
 
 
 @entry(
@@ -184,27 +234,61 @@ def whole_score() -> Any:
     return _slopes(A, M, s) == [x * y for x, y in zip(Leverage(A)(s), half_scores(A, M, s))]
 
 
+def _variance_at(A: Any, M: Any, s: Any) -> Any:
+    """Var_p(w), plus m_iᵀG⁻¹m_i/(d·s_i²) for each zero row of A."""
+    pushed = matmul(divided(M, s), pseudoinverse(divided(A, s)))
+    zero_rows = sum(dot(row, row) for row, a in zip(pushed, A) if not any(a))
+    return variance(Leverage(A)(s), half_scores(A, M, s)) + zero_rows / Fraction(len(A[0]))
+
+
+# Only the ratios of a query's entries matter, so the least may be 1.
+_GRID = [s for s in product([Fraction(1), Fraction(7, 5), Fraction(2)], repeat=3) if 1 in s]
+
+
 @entry(
     "testing-theorems-4.3-4.4",
     source=f"{PAPER}, Theorems 4.3 and 4.4",
     formula=r"\left|\frac{2\sup H^2}{\epsilon^2\nu} - 1\right| \le 5\epsilon",
     expected="exhausted",
 )
-@claim(A=_MODELS, M=_NEARBY["M"], eps=spaces.choice([Fraction(1, 100), Fraction(1, 10**4)]))
-def leverage_expansion(A: Any, M: Any, eps: Any) -> Any:
-    """sup H² = ε²ν/2 + O(ε³), with ν = sup Var_p(w) plus the term for zero rows. The 5 fits these models."""
-    best = best_query(Leverage(A), Leverage(moved(A, M, eps)), bounds=(1, _RATIO), progress=False)
+@claim(A=_MODELS, M=_NEARBY["M"])
+def leverage_expansion(A: Any, M: Any) -> Any:
+    """At ε = 10⁻² and 10⁻⁴, sup H² = ε²ν/2 + O(ε³), with ν = sup Var_p(w) plus the term for zero rows. The
+    search's ν lies at most 3% above the paper's formula on a grid of queries. The 5 fits these models."""
     nu = local_variance(Leverage(A), M, bounds=(1, _RATIO), progress=False)
-    return (1 - 5 * eps) * nu.upper <= 2 * best.lower / eps**2 and 2 * best.upper / eps**2 <= (
-        1 + 5 * eps
-    ) * nu.lower
+    on_grid = max(_variance_at(A, M, s) for s in _GRID)
+
+    def expands(eps: Fraction) -> bool:
+        best = best_query(Leverage(A), Leverage(moved(A, M, eps)), bounds=(1, _RATIO), progress=False)
+        least, most = 2 * best.lower / eps**2, 2 * best.upper / eps**2
+        return (1 - 5 * eps) * nu.upper <= least and most <= (1 + 5 * eps) * nu.lower
+
+    is_on_grid = on_grid <= nu.upper <= Fraction("1.03") * on_grid
+    return is_on_grid and expands(Fraction(1, 100)) and expands(Fraction(1, 10**4))
+
+
+@entry(
+    "testing-theorems-4.3-4.4-samples",
+    source=f"{PAPER}, Theorems 4.3 and 4.4; the limit is ours",
+    formula=r"|m^*\epsilon^2\nu - 0.18553| \le \epsilon, \quad \Phi^{-1}(2/3)^2 \approx 0.18553",
+    expected="exhausted",
+)
+@claim(a=spaces.choice([2, 3, 5]), eps=spaces.choice([Fraction(1, 10), Fraction(1, 30)]))
+def leverage_samples(a: int, eps: Any) -> Any:
+    """For A = (a, 1) with a ≥ 2 and M = (0, 1), ν = 4a²/(a² + 4)². At the best query, m*·ε²ν approaches
+    Φ⁻¹(2/3)², so m* has the order 1/(ε²ν)."""
+    first, second = Leverage([a, 1]), Leverage([a, 1 + eps])
+    squares = best_query(first, second, bounds=(1, _RATIO), progress=False).squares
+    count = samples_needed(first(squares=squares), second(squares=squares))
+    nu = Fraction(4 * a * a, (a * a + 4) ** 2)
+    return count.exact and abs(count.upper * eps**2 * nu - Fraction("0.18553")) <= eps
 
 
 @entry(
     "testing-theorems-4.3-4.4-softmax-constant",
     source="ours",
     formula=r"H^2 \le (1 + 5\epsilon)\,\frac{\epsilon^2\operatorname{Var}_p(w)}{8}",
-    neighbour_of="testing-theorems-4.3-4.4",
+    neighbour_of=["testing-theorems-4.3-4.4", "testing-theorems-4.3-4.4-samples"],
     certificate=lambda eps: certificate(
         "H2 > (1 + 5*eps) * eps**2 * variance / 8",
         "abs(H2 / (eps**2 * variance / 2) - 1) < 5*eps",
@@ -236,6 +320,7 @@ def leverage_expansion_softmax_constant(eps: Any) -> Any:
 )
 def leverage_invariance(A: Any, T: Any, sign: int, s: Any) -> Any:
     """Multiplying by an invertible matrix on the right, or changing a row's sign, changes no distribution."""
+    assume(T[0][0] * T[1][1] != T[0][1] * T[1][0])
     first, *others = matmul(A, T)
     return Leverage([[sign * x for x in first], *others])(s) == Leverage(A)(s)
 

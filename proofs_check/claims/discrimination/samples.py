@@ -10,7 +10,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
-from exactattn.discrimination import hellinger_squared, samples_needed, total_variation
+from exactattn.discrimination import best_query, hellinger_squared, samples_needed, total_variation
 from exactattn.models.leverage import Leverage
 from exactattn.models.softmax_model import Softmax
 from proofs_check import assume, claim, spaces
@@ -213,14 +213,63 @@ def _answers(family: str, a: Any) -> list[Any]:
 @entry(
     "testing-theorems-3.1-4.1",
     source=f"{PAPER}, Theorems 3.1 and 4.1",
-    formula=r"BC(\text{transcripts of } m \text{ adaptive queries}) \ge (1 - \sup H^2)^m",
+    formula=r"\frac{\ln(9/8)}{2b} \le m^* \le \left\lceil \frac{\ln(3/2)}{b} \right\rceil, "
+    r"\quad b = -\ln(1 - \sup H^2)",
+    expected="exhausted",
+)
+@claim(family=spaces.choice(["softmax", "leverage"]), a=_COLUMNS, b=_COLUMNS)
+def best_query_governs(family: str, a: Any, b: Any) -> Any:
+    """With E = 2, or c = 1 and C = 4, m* at the best query lies in the bracket of Lemma 2.5 for sup H².
+    Two other allowed queries have no larger H², and need at least the lower end."""
+    assume(tuple(a) < tuple(b))
+    if family == "softmax":
+        best = best_query(Softmax(a), Softmax(b), energy=2, progress=False)
+        p, q = Softmax(a)(best.query), Softmax(b)(best.query)
+    else:
+        best = best_query(Leverage(a), Leverage(b), bounds=(1, 4), progress=False)
+        p, q = Leverage(a)(squares=best.squares), Leverage(b)(squares=best.squares)
+    m, others = least_samples(p, q), list(zip(_answers(family, a), _answers(family, b)))
+    fewest = min(m, *(least_samples(*pair) for pair in others))
+    return (
+        (1 - best.lower) ** (2 * fewest) <= Fraction(8, 9)
+        and (1 - best.upper) ** (m - 1) > Fraction(2, 3)
+        and all(1 - overlap(*pair) <= best.upper for pair in others)
+    )
+
+
+@entry(
+    "testing-theorems-3.1-4.1-any-query",
+    source="ours",
+    formula=r"m^*(x) \le \left\lceil \frac{\ln(3/2)}{-\ln(1 - H^2(x'))} \right\rceil "
+    r"\text{ for all allowed } x, x'",
+    neighbour_of="testing-theorems-3.1-4.1",
+    certificate=lambda x: certificate(
+        "test_error(softmax([0, 0]), softmax([x, 0]), m) > 1/3",
+        "(1 - hellinger2(softmax([0, 0]), softmax([2, 0])))**m < 2/3",
+        x=x,
+        m=least_samples(Softmax([0, 0])([x]), Softmax([1, 0])([x])) - 1,
+    ),
+)
+@claim(x=spaces.choice([2, 1, Fraction(1, 4)]))
+def any_query(x: Any) -> Any:
+    """For the softmax models (0, 0) and (1, 0), every allowed query meets the upper bound of x = 2."""
+    a, b = Softmax([0, 0]), Softmax([1, 0])
+    return overlap(a([2]), b([2])) ** (least_samples(a([x]), b([x])) - 1) > Fraction(2, 3)
+
+
+@entry(
+    "testing-theorems-3.1-4.1-adaptive",
+    source=f"{PAPER}, Theorems 3.1 and 4.1",
+    formula=r"BC(\text{transcripts of two adaptive queries}) \ge \min_x BC(x)^2",
     expected="exhausted",
 )
 @claim(family=spaces.choice(["softmax", "leverage"]), a=_COLUMNS, b=_COLUMNS, plan=_PLANS)
 def adaptive_queries(family: str, a: Any, b: Any, plan: Any) -> Any:
-    """Choosing the second query after the first answer leaves at least the overlap of repeating the best
-    query, so the lower bound of Lemma 2.5 holds with sup H² for adaptive tests too."""
-    assume(a < b and len(set(plan)) > 1)  # A plan that never changes its query attains the bound.
+    """With two queries to choose from, choosing the second after the first answer leaves at least the
+    overlap of repeating the better one. This step extends Lemma 2.5's lower bound to adaptive tests."""
+    assume(
+        tuple(a) < tuple(b) and len(set(plan)) > 1
+    )  # A plan that never changes its query attains the bound.
     first, second = _answers(family, a), _answers(family, b)
     overlaps = [overlap(p, q) for p, q in zip(first, second)]
     joint = overlap(_transcripts(first, plan), _transcripts(second, plan))
@@ -231,7 +280,7 @@ def adaptive_queries(family: str, a: Any, b: Any, plan: Any) -> Any:
     "testing-theorems-3.1-4.1-adaptivity-is-useless",
     source="ours",
     formula=r"e(\text{adaptive}) \ge \min_s e_2(p_s, q_s)",
-    neighbour_of="testing-theorems-3.1-4.1",
+    neighbour_of="testing-theorems-3.1-4.1-adaptive",
     certificate=lambda a, b, plan: certificate(
         "all(test_error(transcripts(A), transcripts(B), 1) < test_error(leverage(A, s), leverage(B, s), 2)"
         " for s in queries)",

@@ -6,16 +6,25 @@ with our constants. A model A answers a query x, where ‖x‖ ≤ E, with an ou
 
 import math
 from fractions import Fraction
+from itertools import combinations, product
 from typing import Any
 
 from exactattn.discrimination import best_query, hellinger_squared, local_variance, total_variation
 from exactattn.models.blocks import softmax
-from exactattn.models.linear import add, norm, scale
+from exactattn.models.linear import add, matmul, norm, scale, subtract
 from exactattn.models.softmax_model import Softmax
-from exactattn.numbers import exp, log
-from proofs_check import assume, claim, spaces
+from exactattn.numbers import enclose, exp, log
+from proofs_check import claim, spaces
 from proofs_check.claims import certificate, entry
-from proofs_check.claims.discrimination._shared import PAPER, THIRD, least_error, moved, tanh, variance
+from proofs_check.claims.discrimination._shared import (
+    PAPER,
+    THIRD,
+    column,
+    least_error,
+    moved,
+    tanh,
+    variance,
+)
 
 _SIGNS = spaces.integers(-1, 1)
 _TANH = "lambda x: (exp(2*x) - 1) / (exp(2*x) + 1)"
@@ -153,24 +162,50 @@ def softmax_lower_bound_constant_one(eps: Any) -> Any:
     return least_error(softmax([0, 0]), softmax([eps, -eps]), int(1 / eps**2) - 1) > THIRD
 
 
+def _variance_at(A: Any, M: Any, x: Any) -> Any:
+    """Var_p(Mx), enclosed."""
+    return variance([enclose(weight, 20) for weight in Softmax(A)(x)], matmul(M, x))
+
+
+_SLOPES = [Fraction(k, 8) for k in range(-8, 8)]
+_HALF_CIRCLE = [((1 - t * t) / (1 + t * t), 2 * t / (1 + t * t)) for t in _SLOPES]
+# Queries with ‖x‖ ≤ 2, by their dimension.
+_GRIDS = {
+    1: [[Fraction(k, 5)] for k in range(-10, 11)],
+    2: [scale(length, x) for length in (-2, -1, 1, 2) for x in _HALF_CIRCLE],
+}
+_LINES = [(column(*A), column(*M)) for A in [(0, 0, 0), (2, 0, -1)] for M in [(1, 0, 0), (-1, 2, 0)]]
+_MORE_LINES = [
+    (column(*A), column(*M))
+    for A, M in product(product((0, 1), repeat=3), product((-1, 0, 1), repeat=3))
+    if len(set(M)) > 1
+]
+_PLANE = ([[1, 0], [0, 1], [0, 0]], [[1, 1], [0, -1], [-1, 0]])
+
+
 @entry(
     "testing-theorems-3.5-3.6",
     source=f"{PAPER}, Theorems 3.5 and 3.6",
     formula=r"\left|\ln\frac{8\sup H^2}{\epsilon^2\nu}\right| \le \epsilon E\max_{i,j}\|m_i - m_j\|",
     expected="exhausted",
-    deep={"A": spaces.vectors(3, spaces.integers(0, 1)), "M": spaces.vectors(3, _SIGNS)},
+    deep={"pair": spaces.choice([*_MORE_LINES, _PLANE])},
 )
-@claim(
-    A=spaces.choice([(0, 0, 0), (2, 0, -1)]),
-    M=spaces.choice([(1, 0, 0), (-1, 2, 0), (1, 1, 1)]),
-    eps=spaces.choice([Fraction(1, 10), Fraction(1, 1000)]),
-)
-def softmax_expansion(A: Any, M: Any, eps: Any) -> Any:
-    """Between A and A + εM with E = 2, sup H² = ε²ν/8 + O(ε³), where ν = sup Var_p(Mx) is positive."""
-    assume(len(set(M)) > 1)
-    best = best_query(Softmax(A), Softmax(add(A, scale(eps, M))), energy=2, progress=False)
-    nu, room = local_variance(Softmax(A), M, energy=2, progress=False), exp(2 * eps * (max(M) - min(M)))
-    return eps**2 * nu.upper <= 8 * best.lower * room and 8 * best.upper <= eps**2 * nu.lower * room
+@claim(pair=spaces.choice([*_LINES, _PLANE]))
+def softmax_expansion(pair: Any) -> Any:
+    """Between A and A + εM with E = 2, d ≤ 2 and ε = 10⁻¹ or 10⁻³, sup H² = ε²ν/8 + O(ε³), where
+    ν = sup Var_p(Mx) is positive. The search's ν lies at most 3% above the variance on a grid of queries."""
+    A, M = pair
+    nu = local_variance(Softmax(A), M, energy=2, progress=False)
+    on_grid = max(_variance_at(A, M, x).lower for x in _GRIDS[len(A[0])])
+    spread = max(enclose(norm(subtract(*rows))).lower for rows in combinations(M, 2))
+
+    def expands(eps: Fraction) -> Any:
+        best = best_query(Softmax(A), Softmax(moved(A, M, eps)), energy=2, progress=False)
+        room = exp(2 * eps * spread)
+        return eps**2 * nu.upper <= 8 * best.lower * room and 8 * best.upper <= eps**2 * nu.lower * room
+
+    is_on_grid = 0 < on_grid <= nu.upper <= Fraction("1.03") * on_grid
+    return is_on_grid and expands(Fraction(1, 10)) and expands(Fraction(1, 1000))
 
 
 @entry(
@@ -187,6 +222,42 @@ def softmax_expansion_leverage_constant(eps: Any) -> Any:
     """At A = 0 and Mx = (1, 0), the expansion has the constant 1/2 that it has for leverage models."""
     p = softmax([0, 0])
     return hellinger_squared(p, softmax([eps, 0])) >= (1 - 2 * eps) * eps**2 * variance(p, [1, 0]) / 2
+
+
+_ENERGIES = spaces.choice([Fraction(1, 10), 1, 10, 100])
+
+
+@entry(
+    "testing-nu-grows-with-energy",
+    source=f"{PAPER}, on directions of high variance; the hypothesis on A is ours",
+    formula=r"Ax = 0,\ \|x\|_2 = 1 \Rightarrow \nu \ge E^2 \operatorname{Var}_{1/n}(Mx)",
+    expected="exhausted",
+)
+@claim(a=_SIGNS, energy=_ENERGIES)
+def nu_grows_with_energy(a: Any, energy: Any) -> Any:
+    """ν = Ω(E²) if M varies along a direction that A ignores. Here that is e₂, along which M = (1, 0, −1)
+    has the variance 2/3. The bound is attained at A = 0."""
+    A, M = [[a, 0], [0, 0], [0, 0]], [[0, 1], [0, 0], [0, -1]]
+    nu, bound = (
+        local_variance(Softmax(A), M, energy=energy, gap="1e-3", progress=False),
+        energy**2 * Fraction(2, 3),
+    )
+    return nu.converged and bound <= nu.upper and (a != 0 or nu.lower <= bound)
+
+
+@entry(
+    "testing-nu-grows-with-energy-for-any-model",
+    source="ours",
+    formula=r"\operatorname{Var}_p(MEx) \ge \frac{E^2}{100} \operatorname{Var}_{1/n}(Mx)",
+    neighbour_of="testing-nu-grows-with-energy",
+    certificate=lambda energy: certificate(
+        "prod(softmax([E, 0])) * E**2 < E**2 / 400", "prod(softmax([-E, 0])) * E**2 < E**2 / 400", E=energy
+    ),
+)
+@claim(energy=_ENERGIES)
+def nu_grows_for_any_model(energy: Any) -> Any:
+    """For A = M = (1, 0), where A sees the direction, the variance at x = E grows like E² too."""
+    return variance(Softmax([1, 0])([energy]), [energy, 0]) >= energy**2 * Fraction(1, 400)
 
 
 _SYMBOLS = spaces.vectors(2, spaces.symbol())

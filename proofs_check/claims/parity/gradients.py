@@ -98,10 +98,60 @@ entry(
 )(flat_start.over(task=_tasks([2, 3], [1])))
 
 
-def _after_one_step(problem: Task) -> Network:
+def _after_one_step(problem: Task, rate: Any = Fraction(1, 10)) -> Network:
+    """`rate` is η/M."""
     start = symmetric_start(problem.bits, problem.steps)
-    values = -Fraction(start.neurons, 10) * population_gradient(start, problem).value_weights
+    values = -rate * start.neurons * population_gradient(start, problem).value_weights
     return Network(start.scores, start.query_weights, values, start.readout)
+
+
+def _neuron_inputs(task: Any, rate: Any) -> list[tuple[Any, list[Any]]]:
+    """For each input, step and neuron after one step: U_r·q, and V_r·e for the tokens that q sees."""
+    problem = Task(*task)
+    network, found = _after_one_step(problem, rate), []
+    for x in product((0, 1), repeat=problem.bits):
+        tokens = [2 * position + bit for position, bit in enumerate(problem.sequence(x))]
+        for i in range(problem.bits, len(tokens)):
+            own, seen = network.query_weights[tokens[i] - 2 * problem.bits], tokens[: i + 1]
+            found += zip(own.tolist(), network.value_weights[seen].T.tolist())
+    return found
+
+
+def _keeps_pattern(task: Any, rate: Any) -> bool:
+    """The first step leaves A and U alone, so attention is still uniform."""
+    return all((u + sum(v) / len(v) > 0) == (u > 0) for u, v in _neuron_inputs(task, rate))
+
+
+_PATTERN = r"U_r \cdot q + V_r \cdot z > 0 \iff U_r \cdot q > 0"
+
+
+@entry(
+    "parity-relu-pattern",
+    source=FOR_LEARNING,
+    formula=_PATTERN,
+    expected="exhausted",
+    deep={"task": _tasks([3, 4, 5], [1, 2, 3])},
+)
+@claim(task=_tasks([2, 3], [1, 2], (4, (3, 1, 4))))
+def relu_pattern(task: Any) -> bool:
+    """After one step at rate η = M/10, V is no longer zero. Yet on every input, the initial U still decides
+    which neurons are active, by the query's position and bit alone."""
+    return _after_one_step(Task(*task)).value_weights.any() and _keeps_pattern(task, Fraction(1, 10))
+
+
+@entry(
+    "parity-relu-pattern-any-rate",
+    source="ours",
+    formula=rf"{_PATTERN} \text{{ at }} \eta = 10M",
+    neighbour_of="parity-relu-pattern",
+    certificate=lambda task: certificate(
+        "any(u * (u + sum(v) / len(v)) < 0 for u, v in neurons)", neurons=_neuron_inputs(task, 10)
+    ),
+)
+@claim(task=_tasks([2, 3], [1, 2]))
+def relu_pattern_any_rate(task: Any) -> bool:
+    """The initial U decides which neurons are active after a step a hundred times as long, too."""
+    return _keeps_pattern(task, 10)
 
 
 def _pulls(task: Any) -> list[tuple[int, int, Any]]:

@@ -5,13 +5,14 @@ our finite stand-ins, on our reconstruction of their network.
 """
 
 from fractions import Fraction
-from itertools import combinations, product
+from itertools import accumulate, combinations, permutations, product
+from operator import xor
 from typing import Any
 
 from exactattn import parity
 from exactattn.numbers import log
 from exactattn.parity import Network, Task
-from proofs_check import claim, spaces
+from proofs_check import assume, claim, spaces
 from proofs_check.claims import certificate, entry
 
 PAPER = "Wen, Zhang, Lin and Zhang"
@@ -52,21 +53,51 @@ def _low_margin(network: Network, task: Task, x: Any, bound: Any) -> Any:
     )
 
 
+# Out of order, so that a chain must follow the secret's own order.
+_SHUFFLED = [(5, (4, 1)), (5, (5, 3, 1, 4, 2)), (6, (6, 2, 3)), (6, (6, 4, 2, 5, 3, 1))]
+
+
+def _parities(x: Any, secret: Any, cot: bool) -> list[int]:
+    running = list(accumulate((x[position - 1] for position in secret), xor))
+    return running if cot else running[-1:]
+
+
 @entry(
     "parity-construction",
     source=f"{PAPER}, Theorem 1; the construction is ours",
     formula=r"\min_{x \in \{0,1\}^n} y\,f(x) \ge \frac{3}{4}",
     expected="exhausted",
-    deep={"task": _tasks(range(1, 13))},
+    deep={"task": _tasks([])},
 )
-@claim(task=_tasks([4, 6, 12]), cot=spaces.choice([False, True]))
+@claim(task=spaces.choice([*_every_secret(4), *_SHUFFLED]), cot=spaces.choice([False, True]))
 def construction(task: Any, cot: bool) -> Any:
     """Weighing secret positions 8n times as much as others, or 8(n + k) times with a chain of thought,
-    computes parity with margin 3/4 on every input, with k + 1 neurons or with 3."""
+    takes k + 1 neurons or 3. For these secrets among n ≤ 6 bits, the network generates the XOR of every
+    input with a margin of at least 3/4, and `minimum_margin` gives the same figure."""
+    (n, secret), problem = task, Task(*task, cot=cot)
+    network, margins = parity.construct(problem), []
+    for x in product((0, 1), repeat=n):
+        answers = _parities(x, secret, cot)
+        if list(network.generate(x)) != answers:
+            return False
+        outputs = network([*x, 0, *answers[:-1]])
+        margins += [(2 * answer - 1) * f for answer, f in zip(answers, outputs, strict=True)]
+    is_small = network.neurons == (3 if cot else len(secret) + 1)
+    return is_small and parity.minimum_margin(network, problem).value == min(margins) >= Fraction(3, 4)
+
+
+@entry(
+    "parity-construction-margin",
+    source=f"{PAPER}, Theorem 1; the construction is ours",
+    formula=r"\min_{x \in \{0,1\}^n} y\,f(x) \ge \frac{3}{4}",
+    expected="exhausted",
+    deep={"task": _tasks(range(1, 13))},
+)
+@claim(task=_tasks([4]), cot=spaces.choice([False, True]))
+def construction_margin(task: Any, cot: bool) -> Any:
+    """By `minimum_margin`, that margin holds for every secret among n ≤ 6 bits, and also at n = 12."""
     problem = Task(*task, cot=cot)
-    network = parity.construct(problem)
-    margin = parity.minimum_margin(network, problem).value
-    return margin >= Fraction(3, 4) and network.neurons == (3 if cot else len(problem.secret) + 1)
+    return parity.minimum_margin(parity.construct(problem), problem).value >= Fraction(3, 4)
 
 
 @entry(
@@ -99,13 +130,20 @@ def _weak_focus_certificate(task: Any) -> Any:
     "parity-construction-half-ratio",
     source="ours",
     formula=r"R = 4n \implies \min_x y\,f(x) \ge \frac{3}{4}",
-    neighbour_of=["parity-construction", "parity-construction-uniform"],
+    neighbour_of=["parity-construction", "parity-construction-margin", "parity-construction-uniform"],
     certificate=_weak_focus_certificate,
 )
 @claim(task=_tasks([]))
 def half_ratio(task: Any) -> Any:
     """Weighing secret positions only 4n times as much as others keeps the direct margin of 3/4."""
     return _weakly_focused(task)[2].value >= Fraction(3, 4)
+
+
+_RUNS = {"shape": spaces.choice([(12, 4)]), "seed": spaces.integers(0, 2)}
+
+
+def _trained(shape: Any, seed: int) -> parity.Run:
+    return parity.train(Task.random(*shape, seed=seed), seed=seed, progress=False)
 
 
 @entry(
@@ -115,24 +153,17 @@ def half_ratio(task: Any) -> Any:
     expected="exhausted",
     deep={"shape": spaces.choice([(12, 4), (32, 8)]), "seed": spaces.integers(0, 19)},
 )
-@claim(shape=spaces.choice([(12, 4)]), seed=spaces.integers(0, 2))
+@claim(**_RUNS)
 def three_steps(shape: Any, seed: int) -> bool:
     """For these (n, k) and seeds, three steps of SGD with a chain of thought end in a network that is
     certified right on all inputs, and whose attention shows the secret."""
-    task = Task.random(*shape, seed=seed)
-    run = parity.train(task, seed=seed, progress=False)
-    return run.certified and run.attended == task.secret
+    run = _trained(shape, seed)
+    return run.certified and run.attended == run.task.secret
 
 
-def _after_two_steps(seed: int) -> tuple[Network, Task, parity.Certificate]:
-    task = Task.random(3, 2, seed=seed)
-    network = parity.train(task, seed=seed, neurons=16, progress=False).networks[2]
-    return network, task, parity.certify(network, task)
-
-
-def _two_steps_certificate(seed: int) -> Any:
-    network, task, proved = _after_two_steps(seed)
-    return _low_margin(network, task, proved.counterexample, 0)
+def _two_steps_certificate(shape: Any, seed: int) -> Any:
+    run = _trained(shape, seed)
+    return _low_margin(run.networks[2], run.task, parity.certify(run.networks[2], run.task).counterexample, 0)
 
 
 @entry(
@@ -142,10 +173,61 @@ def _two_steps_certificate(seed: int) -> Any:
     neighbour_of="parity-three-steps",
     certificate=_two_steps_certificate,
 )
-@claim(seed=spaces.integers(0, 2))
-def two_steps(seed: int) -> bool:
-    """After the second step, with attention locked on, no input is answered wrongly."""
-    return _after_two_steps(seed)[2].counterexample is None
+@claim(**_RUNS)
+def two_steps(shape: Any, seed: int) -> bool:
+    """In the same runs the third step is not needed: after the second, with over 99% of the attention on
+    the secret, no input is answered wrongly."""
+    run = _trained(shape, seed)
+    second = parity.certify(run.networks[2], run.task)
+    assume(run.certified and second.stray < Fraction(1, 100))
+    return second.counterexample is None
+
+
+_REORDERED = spaces.choice([(n, S, T) for n, S in _every_secret(4) for T in permutations(S) if T != S])
+
+
+def _contradict(orders: Any, *, cot: bool) -> bool:
+    """Whether the two orders ask for different answers after the same bits."""
+    n, *secrets = orders
+    a, b = (Task(n, secret, cot=cot) for secret in secrets)
+    return any(
+        list(a.sequence(x)[: n + 1 + t]) == list(b.sequence(x)[: n + 1 + t])
+        and a.answers(x)[t] != b.answers(x)[t]
+        for x in product((0, 1), repeat=n)
+        for t in range(a.steps)
+    )
+
+
+@entry(
+    "parity-varying-order",
+    source=f"{PAPER}, on a secret whose order varies",
+    formula=r"S \ne S' \implies \exists x, t:\ y_{<t} = y'_{<t},\ y_t \ne y'_t",
+    expected="exhausted",
+)
+@claim(orders=_REORDERED)
+def varying_order(orders: Any) -> bool:
+    """Two orders of one secret set give chains that ask for different answers after the same bits. So if
+    the order varies between samples, no model is right at every step."""
+    return _contradict(orders, cot=True)
+
+
+@entry(
+    "parity-varying-order-without-chain",
+    source="ours",
+    formula=r"\text{direct task: } S \ne S' \implies \exists x:\ y \ne y'",
+    neighbour_of="parity-varying-order",
+    certificate=lambda orders: certificate(
+        "S != T and all(y(x, S) == y(x, T) for x in inputs)",
+        S=orders[1],
+        T=orders[2],
+        inputs=list(product((0, 1), repeat=orders[0])),
+        y="lambda x, secret: -prod(1 - 2*x[j - 1] for j in secret)",
+    ),
+)
+@claim(orders=_REORDERED)
+def varying_order_without_chain(orders: Any) -> bool:
+    """Two orders contradict each other without a chain of thought too."""
+    return _contradict(orders, cot=False)
 
 
 def _range_is_empty(n: Any) -> Any:
