@@ -115,7 +115,7 @@ def test_a_wrong_derivative(wrap):
         "_quotient",
         lambda _, a, b: derivatives.Dual(a.level, a.value / b.value, a.slope / b.value),
     )
-    assert_refuted("proposition-3.1", "anchored-jacobian")
+    assert_refuted("proposition-3.1-taylor", "anchored-jacobian")
 
 
 def test_a_decoder_whose_logits_are_off_by_one(wrap):

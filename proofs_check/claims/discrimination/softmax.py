@@ -238,10 +238,8 @@ def nu_grows_with_energy(a: Any, energy: Any) -> Any:
     """ν = Ω(E²) if M varies along a direction that A ignores. Here that is e₂, along which M = (1, 0, −1)
     has the variance 2/3. The bound is attained at A = 0."""
     A, M = [[a, 0], [0, 0], [0, 0]], [[0, 1], [0, 0], [0, -1]]
-    nu, bound = (
-        local_variance(Softmax(A), M, energy=energy, gap="1e-3", progress=False),
-        energy**2 * Fraction(2, 3),
-    )
+    nu = local_variance(Softmax(A), M, energy=energy, gap="1e-3", progress=False)
+    bound = energy**2 * Fraction(2, 3)
     return nu.converged and bound <= nu.upper and (a != 0 or nu.lower <= bound)
 
 

@@ -4,6 +4,7 @@ These claims run the real learner against a recording oracle, and read counts an
 The schedule is our reconstruction of the paper's: it meets the stated count and length.
 """
 
+from collections import Counter
 from typing import Any
 
 import exactattn as ea
@@ -23,8 +24,13 @@ def _count(d: Any, H: Any) -> Any:
     return 4 * H * d**2 - 2 * H + 1
 
 
-def _run(d: int, H: int, seed: int = 0) -> Run:
-    return recorded_run(Attention.random(d, H, seed), heads=H, seed=seed)
+def _run(d: int, H: int, seed: int = 0, values: str = "random") -> Run:
+    """With equal or opposite v, values cannot label the heads, and only the additivity of logits does."""
+    heads: Any = Attention.random(d, H, seed).heads
+    if values != "random":
+        sign = {"equal": 1, "opposite": -1}[values]
+        heads = [(head.W, ea.scale(sign**h, heads[0].v)) for h, head in enumerate(heads)]
+    return recorded_run(Attention(heads), heads=H, seed=seed)
 
 
 def _bounded_run(d: int, H: int, H_0: int, seed: int = 0) -> Run:
@@ -52,11 +58,12 @@ def _transcript(run: Run, H: int, *facts: str) -> Any:
     deep=_DEEP,
     certificate=lambda: _transcript(_run(2, 2), 2, _COUNT),
 )
-@claim(d=_DIMS, H=_HEADS, seed=spaces.integers(0, 1))
-def known_heads(d: int, H: int, seed: int) -> Any:
-    """For each d ≤ 6 and H ≤ 4, random models are recovered exactly from 4Hd² − 2H + 1 queries, all listed
-    before any answer, of which the longest has 2H + 1 tokens."""
-    return _as_stated(_run(d, H, seed), H)
+@claim(d=_DIMS, H=_HEADS, values=spaces.choice(["random", "equal", "opposite"]), seed=_SEED)
+def known_heads(d: int, H: int, values: str, seed: int) -> Any:
+    """For each d ≤ 6 and H ≤ 4, models with random W, and with random, equal or opposite v, are recovered
+    exactly from 4Hd² − 2H + 1 queries, all listed before any answer. The longest has 2H + 1 tokens."""
+    assume(H > 1 or values == "random")
+    return _as_stated(_run(d, H, seed, values), H)
 
 
 @entry(
@@ -100,12 +107,29 @@ def _decoders(d: Any) -> Any:
 @entry(
     "theorem-5.1-count",
     source=SOURCE,
+    formula=r"|\mathrm{schedule}(d, H)| = 2H (2d^2 - 1) + 1 = 4Hd^2 - 2H + 1",
+    expected="exhausted",
+    deep={"d": spaces.choice([*range(1, 33), 64, 128])},
+)
+@claim(d=spaces.choice([*range(1, 9), 13, 32]), H=spaces.choice([1, 2, 3, 4, 8, 16]))
+def count(d: int, H: int) -> Any:
+    """The library's schedule has the stated length, up to d = 32 and H = 16. For d ≤ 8 its queries are also
+    counted one by one: a single token, and 2d² − 1 of each length from 2 to 2H + 1."""
+    queries = ea.schedule(d, H)
+    lengths = {1: 1} | dict.fromkeys(range(2, 2 * H + 2), _decoders(d))
+    return len(queries) == _count(d, H) and (d > 8 or Counter(map(len, queries)) == lengths)
+
+
+@entry(
+    "theorem-5.1-count-arithmetic",
+    source=SOURCE,
     formula=r"2H \left(d^2 + (d - 1) + d(d - 1)\right) + 1 = 4Hd^2 - 2H + 1",
     expected="proved",
 )
 @claim(d=REAL, H=REAL)
-def count(d: Any, H: Any) -> Any:
-    """For all d and H, 2d² − 1 decoders of 2H samples each and one single token make the stated count."""
+def count_arithmetic(d: Any, H: Any) -> Any:
+    """Arithmetic alone: for all d and H, 2d² − 1 decoders of 2H samples each and one single token make the
+    stated count."""
     return _decoders(d) == 2 * d**2 - 1 and 2 * H * _decoders(d) + 1 == _count(d, H)
 
 
@@ -113,7 +137,7 @@ def count(d: Any, H: Any) -> Any:
     "theorem-5.1-no-baseline",
     source=BESIDE,
     formula=r"4Hd^2 - 2H \text{ queries}",
-    neighbour_of=["theorem-5.1", "theorem-5.1-count", "theorem-5.1-base-two"],
+    neighbour_of=["theorem-5.1", "theorem-5.1-count", "theorem-5.1-count-arithmetic", "theorem-5.1-base-two"],
     certificate=lambda d, H: _transcript(_run(d, H), H, "len(queries) > 4*H*d**2 - 2*H"),
 )
 @claim(d=_DIMS, H=_HEADS)

@@ -46,6 +46,7 @@ class Event(NamedTuple):
     kind: str
     degree: int
     value: Any
+    is_repeat: bool = False  # A false match with two equal labels says again that two poles are equal.
 
 
 def bad_events(heads: Heads, us: Matrix, qs: Matrix) -> Iterator[Event]:
@@ -60,7 +61,7 @@ def bad_events(heads: Heads, us: Matrix, qs: Matrix) -> Iterator[Event]:
         first, second, both = ([logit(u, W, q) for W in weights] for u, q in bridge)
         for a, b, c in product(range(len(heads)), repeat=3):
             if not a == b == c:
-                yield Event("false match", 2, first[a] + second[b] - both[c])
+                yield Event("false match", 2, first[a] + second[b] - both[c], len({a, b, c}) == 2)
     for u, (_, v) in product([*us, *(plus(us[0], u) for u in us[1:])], heads):
         yield Event("zero residue", 1, value(u, v))
     for basis in (us, qs):
@@ -220,6 +221,14 @@ def _is_recovered(model: Attention, us: Matrix, qs: Matrix) -> bool:
         return False
 
 
+# With equal v only logits label the heads. Along u_1 = q_1 = e_1 and u_2 = e_2 they are (0, 1, 2) and
+# (1, 2, 0), whose sums another pairing also gives. That takes three heads.
+_EQUAL_VALUES = Attention(
+    [(W, [1, 2]) for W in ([[0, 1], [1, 7]], [[1, -4], [2, 0]], [[2, 9], [0, -3]])], base=2
+)
+_DIRECTIONS = spaces.choice([(1, 0), (0, 1), (2, -1), (3, 0), (1, 1), (-2, 3), (3, 1)])
+
+
 @entry(
     "appendix-b-complete",
     source=SOURCE,
@@ -227,20 +236,48 @@ def _is_recovered(model: Attention, us: Matrix, qs: Matrix) -> bool:
     expected="exhausted",
     deep={"us": spaces.matrices(2, 2), "q": spaces.vectors(2, SIGNS)},
 )
-@claim(us=spaces.matrices(2, 2, spaces.choice([1, 0, -2, 3])), q=spaces.choice([(1, 0), (1, 2)]))
-def complete(us: Matrix, q: Vector) -> Any:
-    """The list of bad events is complete: along directions that avoid them all, the library's solver
-    recovers a model with d = H = 2."""
+@claim(
+    model=spaces.choice([_PLANE_MODEL, _EQUAL_VALUES]),
+    us=spaces.vectors(2, _DIRECTIONS),
+    q=spaces.choice([(1, 0), (1, 2), _SECOND_Q]),
+)
+def complete(model: Attention, us: Matrix, q: Vector) -> Any:
+    """The list of bad events is complete for two models with d = 2, one of which has three heads of equal v:
+    along directions that avoid them all, the library's solver recovers the model."""
     qs = [q, _SECOND_Q]
-    assume(all(event.value for event in bad_events(_whole(_PLANE_MODEL), us, qs)))
-    return _is_recovered(_PLANE_MODEL, us, qs)
+    assume(all(event.value for event in bad_events(_whole(model), us, qs)))
+    return _is_recovered(model, us, qs)
+
+
+_SPOILED = {
+    "equal poles": ([(1, 0), (1, 1)], (1, 0)),
+    "false match": ([(1, 0), (0, 1)], (1, 0)),
+    "zero residue": ([(1, 0), (2, -1)], (1, 2)),
+    "singular basis": ([(1, 0), (3, 0)], (1, 2)),
+}
+
+
+@entry(
+    "appendix-b-needed",
+    source=SOURCE,
+    formula=r"\text{each kind of bad event alone spoils some draw}",
+    expected="exhausted",
+)
+@claim(kind=spaces.choice(list(_SPOILED)))
+def needed(kind: str) -> Any:
+    """No kind of event can leave the list. For the three heads of equal v, each has a draw on which it is the
+    only kind and the solver fails. A false match that only restates equal poles is not counted."""
+    us, q = _SPOILED[kind]
+    events = bad_events(_whole(_EQUAL_VALUES), us, [q, _SECOND_Q])
+    kinds = {event.kind for event in events if event.value == 0 and not event.is_repeat}
+    return kinds == {kind} and not _is_recovered(_EQUAL_VALUES, us, [q, _SECOND_Q])
 
 
 @entry(
     "appendix-b-any-bases",
     source=BESIDE,
     formula=r"\det U \ne 0 \ne \det Q \Rightarrow \text{every probe shows } H \text{ poles}",
-    neighbour_of="appendix-b-complete",
+    neighbour_of=["appendix-b-complete", "appendix-b-needed"],
     certificate=lambda us, q: certificate(
         "det(us) != 0 and det(qs) != 0",
         "any(dot(u, matvec(a.W, q)) == dot(u, matvec(b.W, q)) for u in us for q in qs)",

@@ -1,12 +1,17 @@
 """Recovery: three tokens identify a model
 
-The proof of Proposition 3.1 has three steps. If two models of H heads agree, their difference gives
-Σ_k c_k p(s_k t) = 0 over at most 2H values s_k (the probe), which generic u and q keep distinct. The Taylor
-coefficients of p are not zero, so Σ_k c_k s_kⁿ = 0 for n < 2H. That Vandermonde system forces c = 0.
+If two models of H heads agree, their difference gives Σ_k c_k p(s_k t) = 0 over at most 2H values s_k (the
+probe). Some u and q keep the s_k distinct and the c_k non-zero. The Taylor coefficients of p are not zero, so
+Σ_k c_k s_kⁿ = 0 for n < 2H. That Vandermonde system forces c = 0. Each of these four steps has an entry.
 
-The grids tell models apart by evaluating them, never by `separating_input`, which relies on the proposition.
+The entries on models tell them apart by evaluating them, never by `separating_input`, which relies on the
+proposition.
 """
 
+import math
+import random
+from fractions import Fraction
+from itertools import product
 from typing import Any
 
 import exactattn as ea
@@ -17,9 +22,12 @@ from proofs_check.claims.recovery._model_grids import LARGER_LINE, LARGER_PLANE,
 from proofs_check.claims.recovery._shared import (
     PAPER,
     REAL,
+    Matrix,
     Vector,
+    distinct,
     logit,
     ours,
+    probe,
     reals,
     response,
     value,
@@ -29,6 +37,49 @@ SOURCE, BESIDE = f"{PAPER}, Proposition 3.1", ours("Proposition 3.1")
 _MOST_HEADS = 8
 _TERMS = 2 * _MOST_HEADS
 _VECTOR = reals(2)
+
+
+_IDENTIFIED = r"F_a = F_b \text{ on %s tokens} \Rightarrow \mathrm{canonical}(a) = \mathrm{canonical}(b)"
+_EXACTLY = r"F_a = F_b \text{ on three tokens} \iff \mathrm{canonical}(a) = \mathrm{canonical}(b)"
+
+
+def _last_heads(W: Matrix, v: Vector) -> list[tuple[list[Any], list[Any], bool]]:
+    """Two ways to end a model, and whether they compute the same function."""
+    U, zero, minus = ea.transpose(W), ea.scale(0, W), ea.scale(-1, W)
+    none, twice, opposite = (ea.scale(c, v) for c in (0, 2, -1))
+    return [
+        ([(W, v), (minus, twice)], [(minus, twice), (W, v)], True),
+        ([(W, v), (W, v)], [(W, twice), (minus, none)], True),
+        ([(W, v), (W, opposite)], [(U, twice), (U, ea.scale(-2, v))], True),
+        # The rest keep Σv, so that single tokens cannot tell them apart. Two cannot tell the first.
+        ([(W, v), (minus, v)], [(zero, twice)], False),
+        ([(W, v), (minus, twice)], [(W, twice), (minus, v)], False),
+        ([(W, v), (U, v)], [(W, twice)], len(v) == 1),
+        ([(W, v)], [(ea.scale(1 + Fraction(1, 10**30), W), v)], False),
+    ]
+
+
+@entry(
+    "proposition-3.1",
+    source=SOURCE,
+    formula=_EXACTLY,
+    expected="exhausted",
+    deep={"d": spaces.integers(1, 5), "seed": spaces.integers(0, 9)},
+)
+@claim(d=spaces.integers(1, 3), H=spaces.integers(2, _MOST_HEADS), seed=spaces.choice([0]))
+def three_tokens(d: int, H: int, seed: int) -> Any:
+    """Three tokens identify models of up to 8 heads, for d ≤ 3. Two models share H − 2 random heads, and the
+    others are reordered, split, cancelled, mirrored, exchanged, transposed or nudged. They agree on an input
+    [q + u, q, q] exactly when their canonical forms are equal."""
+    shared, draws = Attention.random(d, H - 2, seed).heads, random.Random(seed)
+    u, q, v, *W = ([Fraction(x, 97) for x in draws.sample(range(1, 97), d)] for _ in range(3 + d))
+    X = probe(u, q, 2)
+
+    def is_identified(first: list[Any], second: list[Any], same: bool) -> bool:
+        a, b = Attention([*shared, *first]), Attention([*second, *shared])
+        return bool(a(X) == b(X)) == (a.canonical() == b.canonical()) == same
+
+    return all(is_identified(*ends) for ends in _last_heads(W, v))
 
 
 def _weight(x: Any, length: int) -> Any:
@@ -48,18 +99,24 @@ def _moment(c: Vector, s: Vector, n: int) -> Any:
     return value(c, [s_k**n for s_k in s])
 
 
+def _is_the_series(a: Vector, s: Any, length: int) -> bool:
+    """Whether a·(eˢᵗ + length − 1) = eˢᵗ as series in t, which holds for the coefficients of p(st) alone."""
+    E = [s**n * Fraction(1, math.factorial(n)) for n in range(len(a))]
+    return all(value(a[: n + 1], E[n::-1]) + (length - 1) * a[n] == E[n] for n in range(len(a)))
+
+
 def _taylor_argument(c: Vector, s: Vector, x: Any, length: int) -> bool:
-    p, a = _weight(x, length), _taylor(1, length)
-    coefficients = [value(c, column) for column in zip(*(_taylor(s_k, length) for s_k in s))]
+    p, a, series = _weight(x, length), _taylor(1, length), [_taylor(s_k, length) for s_k in s]
     return (
-        all(a)
+        all(a_n != 0 for a_n in a)
+        and p * (ea.exp(x) + length - 1) == ea.exp(x)
         and ea.derivative(lambda y: _weight(y, length), x) == p - p * p
-        and coefficients == [a[n] * _moment(c, s, n) for n in range(_TERMS)]
+        and all(_is_the_series(terms, s_k, length) for terms, s_k in zip(series, s))
+        and [value(c, column) for column in zip(*series)] == [a[n] * _moment(c, s, n) for n in range(_TERMS)]
     )
 
 
 def _series_certificate(length: int, fact: str) -> Any:
-    """Checks the coefficients another way: multiplied by the series of e^x + length − 1, they give e^x."""
     return certificate(
         "all(sum(a[k] * E[n - k] for k in range(n + 1)) + m * a[n] == E[n] for n in range(len(a)))",
         fact,
@@ -70,7 +127,7 @@ def _series_certificate(length: int, fact: str) -> Any:
 
 
 @entry(
-    "proposition-3.1",
+    "proposition-3.1-taylor",
     source=f"{SOURCE}; the Taylor argument is ours",
     formula=r"[t^n] \sum_{k=1}^{2H} c_k\, p(s_k t) = a_n \sum_k c_k s_k^n, "
     r"\quad a_n \ne 0 \quad (n < 2H \le 16)",
@@ -78,9 +135,9 @@ def _series_certificate(length: int, fact: str) -> Any:
     certificate=lambda: _series_certificate(3, "all(coefficient != 0 for coefficient in a)"),
 )
 @claim(c=reals(_TERMS), s=reals(_TERMS), x=REAL)
-def three_tokens(c: Vector, s: Vector, x: Any) -> Any:
-    """Three tokens identify models of up to 8 heads: with p(x) = eˣ/(eˣ + 2), the first 16 Taylor
-    coefficients of Σ c_k p(s_k t) are a Vandermonde system in c, with no row scaled by zero."""
+def taylor(c: Vector, s: Vector, x: Any) -> Any:
+    """With p(x) = eˣ/(eˣ + 2), the first 16 Taylor coefficients of Σ c_k p(s_k t) are a Vandermonde system
+    in c, with no row scaled by zero. That is enough for two models of up to 8 heads."""
     return _taylor_argument(c, s, x, 3)
 
 
@@ -88,7 +145,7 @@ def three_tokens(c: Vector, s: Vector, x: Any) -> Any:
     "proposition-3.1-logistic",
     source=BESIDE,
     formula=r"[x^n] \frac{e^x}{e^x + 1} \ne 0",
-    neighbour_of="proposition-3.1",
+    neighbour_of="proposition-3.1-taylor",
     certificate=lambda c, s, x: _series_certificate(2, "a[2] == 0"),
 )
 @claim(c=reals(2), s=reals(2), x=REAL)
@@ -137,6 +194,56 @@ def probe_logistic(model: Attention, u: Vector, q: Vector, t: Any) -> Any:
     return _probe_formula(model, u, q, t, 1)
 
 
+def _separates(model: Attention, u: Vector, q: Vector) -> bool:
+    logits = [logit(u, head.W, q) for head in model.heads]
+    return distinct(logits) and all(value(u, head.v) != 0 for head in model.heads)
+
+
+# Every 2×2 matrix of zeros and ones, with values that short directions miss.
+_CROWDED = Attention(
+    [([[a, b], [c, d]], [k - 8, -1]) for k, (a, b, c, d) in enumerate(product((0, 1), repeat=4))]
+)
+_DIFFERENCES = spaces.choice([_CROWDED, *(Attention.random(d, K) for d in (1, 2, 3) for K in (2, _TERMS))])
+
+
+@entry(
+    "proposition-3.1-directions",
+    source=f"{SOURCE}; the curve is ours",
+    formula=r"\exists u, q: \quad u^\top W_k q \text{ are distinct}, \quad u^\top v_k \ne 0",
+    expected="exhausted",
+)
+@claim(difference=_DIFFERENCES)
+def directions(difference: Attention) -> Any:
+    """For a canonical difference of K ≤ 16 heads, some u and q keep the s_k distinct and the c_k non-zero.
+    Along u_i = tⁱ and q_j = t^(dj), the gaps and the c_k are non-zero polynomials in t, so it is enough to
+    try one t more than they have roots."""
+    form = difference.canonical()
+    d, K = form.dim, len(form.heads)
+    roots = math.comb(K, 2) * (d * d - 1) + K * (d - 1)
+    return any(
+        _separates(form, [t**i for i in range(d)], [t ** (d * j) for j in range(d)]) for t in range(roots + 1)
+    )
+
+
+@entry(
+    "proposition-3.1-directions-equal",
+    source=BESIDE,
+    formula=r"\exists q: \quad q^\top W_k q \text{ are distinct}",
+    neighbour_of="proposition-3.1-directions",
+    certificate=lambda W: certificate(
+        "W != transpose(W)",
+        "dot([x, y], matvec(W, [x, y])) == dot([x, y], matvec(transpose(W), [x, y]))",
+        symbols="x y",
+        W=W,
+    ),
+)
+@claim(W=spaces.matrices(2, 2, spaces.integers(0, 1)))
+def equal_directions(W: Matrix) -> Any:
+    """One direction u = q is enough: for heads with W and Wᵀ, some q with entries up to 3 separates them."""
+    form = Attention([(W, [1, 1]), (ea.transpose(W), [1, 1])]).canonical()
+    return any(_separates(form, q, q) for q in product(range(4), repeat=2))
+
+
 @entry(
     "proposition-3.1-vandermonde",
     source=f"{SOURCE}; the induction behind Vandermonde's determinant",
@@ -171,9 +278,6 @@ def _identified(a: Attention, b: Attention, length: int) -> bool:
     return not agree(a, b, length) or a.canonical() == b.canonical()
 
 
-_IDENTIFIED = r"F_a = F_b \text{ on %s tokens} \Rightarrow \mathrm{canonical}(a) = \mathrm{canonical}(b)"
-
-
 @entry(
     "proposition-3.1-grid",
     source=SOURCE,
@@ -191,14 +295,15 @@ def grid(a: Attention, b: Attention) -> Any:
 @entry(
     "proposition-3.1-plane",
     source=SOURCE,
-    formula=_IDENTIFIED % "three",
+    formula=_EXACTLY,
     expected="exhausted",
     deep={"a": LARGER_PLANE, "b": LARGER_PLANE},
 )
 @claim(a=PLANE, b=PLANE)
 def plane(a: Attention, b: Attention) -> Any:
-    """Three tokens also identify models with d = 2 whose W are negatives and transposes of one another."""
-    return _identified(a, b, 3)
+    """Two models with d = 2, whose W are negatives and transposes of one another and whose heads may cancel,
+    agree on two inputs of length three exactly when their canonical forms are equal."""
+    return agree(a, b, 3) == (a.canonical() == b.canonical())
 
 
 def _twins_certificate(a: Attention, b: Attention) -> Any:

@@ -12,7 +12,14 @@ from exactattn.models.attention import Attention
 from proofs_check import claim, spaces
 from proofs_check.certificates import separating_certificate
 from proofs_check.claims import entry
-from proofs_check.claims.recovery._model_grids import LARGER_LINE, LARGER_PLANE, LINE, PLANE, agree
+from proofs_check.claims.recovery._model_grids import (
+    LARGER_LINE,
+    LARGER_PLANE,
+    LINE,
+    PLANE,
+    agree,
+    two_head_models,
+)
 from proofs_check.claims.recovery._shared import REAL, Matrix, Vector, ours, reals, value
 
 BESIDE = ours("Proposition 3.1")
@@ -50,14 +57,17 @@ def _same_sum(a: Attention, b: Attention) -> bool:
 
 
 def _same_odd_part(a: Attention, b: Attention) -> bool:
-    """Whether v_W − v_{−W} agrees for every W."""
+    """Whether v_(W,b) − v_(−W,−b) agrees for every W and b."""
 
-    def odd_part(model: Attention, W: Matrix) -> list[Fraction]:
-        negated = tuple(tuple(-x for x in row) for row in W)
-        signs = [(U == W) - (negated == U) for U, _ in model.heads]
+    def logits(head: Any) -> list[Fraction]:
+        return [x for row in (*head.W, head.b) for x in row]
+
+    def odd_part(model: Attention, own: list[Fraction]) -> list[Fraction]:
+        negated = [-x for x in own]
+        signs = [(other == own) - (other == negated) for other in map(logits, model.heads)]
         return [value(signs, column) for column in zip(*(head.v for head in model.heads))]
 
-    return all(odd_part(a, head.W) == odd_part(b, head.W) for head in a.heads + b.heads)
+    return all(odd_part(a, own) == odd_part(b, own) for own in map(logits, [*a.heads, *b.heads]))
 
 
 _SAME_ODD_PART = r"v^a_W - v^a_{-W} = v^b_W - v^b_{-W} \text{ for all } W"
@@ -99,3 +109,45 @@ entry(
 def without_sum(a: Attention, b: Attention) -> Any:
     """Equal v_W − v_{−W} for every W is enough for agreement on two tokens."""
     return not _same_odd_part(a, b) or agree(a, b, 2)
+
+
+_BIASED_HEADS = [
+    *(([[W]], [1], [b]) for W, b in [(0, 0), (1, 0), (1, 1), (-1, -1), (0, 1), (0, -1)]),
+    ([[1]], [-1], [1]),
+]
+_WITH_CONSTANT = [Attention(_BIASED_HEADS[k : k + 2], constant=1) for k in (0, 2, 4)]
+_BIASED = spaces.choice([*two_head_models(_BIASED_HEADS), *_WITH_CONSTANT])
+
+
+@entry(
+    "lengths-with-biases",
+    source=BESIDE,
+    formula=r"F_a = F_b \text{ on 1, 2, 3 tokens} \iff \text{the constants and } \sum v; "
+    r"\text{ also } v_{W,b} - v_{-W,-b}; \text{ the canonical forms agree}",
+    expected="exhausted",
+)
+@claim(a=_BIASED, b=_BIASED)
+def with_biases(a: Attention, b: Attention) -> Any:
+    """Models with query biases and constants (d = 1) agree on single tokens exactly when the constants and Σv
+    agree, on two when every v_(W,b) − v_(−W,−b) does too, and on three when their canonical forms are equal.
+    Two inputs of each length are tried."""
+    one = a.constant == b.constant and _same_sum(a, b)
+    described = [one, one and _same_odd_part(a, b), a.canonical() == b.canonical()]
+    return [agree(a, b, length) for length in (1, 2, 3)] == described
+
+
+def _without_biases(model: Attention) -> Attention:
+    return Attention([(head.W, head.v) for head in model.heads], constant=model.constant)
+
+
+@entry(
+    "lengths-with-biases-ignored",
+    source=BESIDE,
+    formula=r"F_{(W,v,b)} = F_{(W,v,0)} \text{ on three tokens}",
+    neighbour_of="lengths-with-biases",
+    certificate=lambda model: separating_certificate(model, _without_biases(model)),
+)
+@claim(model=_BIASED)
+def biases_ignored(model: Attention) -> Any:
+    """A query bias cancels in the softmax, as a key bias does."""
+    return agree(model, _without_biases(model), 3)

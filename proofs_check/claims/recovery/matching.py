@@ -5,10 +5,16 @@ probe along the sum of two directions tells which poles belong together, unless 
 """
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from itertools import product
 from typing import Any
 
 import exactattn as ea
+from exactattn.numbers import to_fmpq
+from exactattn.recovery.interpolate.arithmetic import Pole
+from exactattn.recovery.interpolate.ball_decoder import BallArithmetic
+from exactattn.recovery.interpolate.matching import match_column, match_row
+from exactattn.recovery.interpolate.rational_decoder import RationalArithmetic
 from proofs_check import assume, claim, spaces
 from proofs_check.claims import certificate, entry
 from proofs_check.claims.recovery._shared import (
@@ -25,6 +31,7 @@ from proofs_check.claims.recovery._shared import (
     plus,
     probe,
     reals,
+    value,
 )
 
 SOURCE, BESIDE = f"{PAPER}, Lemma 4.3", ours("Lemma 4.3")
@@ -143,11 +150,40 @@ def grid(Ws: Sequence[Matrix]) -> Any:
     return all(_matches_only_itself(side, *_GENERIC) for side in (Ws, [list(zip(*W)) for W in Ws]))
 
 
+_HEADS = (((1, 0), (2, -1)), ((0, 1), (-1, 1)), ((1, 2), (0, -1)))
+_ARITHMETICS: dict[str, Any] = {
+    "rationals": RationalArithmetic(Fraction(2)),
+    "balls": BallArithmetic("e", 256, Fraction(0), Fraction(0)),
+}
+
+
+@entry(
+    "lemma-4.3-library",
+    source=SOURCE,
+    formula=r"\mathrm{match}(D(u_1, q), D(u_2, q), D(u_1 + u_2, q))_h = s_h(u_2, q)",
+    expected="exhausted",
+)
+@claim(numbers=spaces.choice(list(_ARITHMETICS)), cell=spaces.permutations(3), bridge=spaces.permutations(3))
+def library(numbers: str, cell: Vector, bridge: Vector) -> Any:
+    """Three heads share their v, so only logits can label them. In whatever order the probes list their
+    poles, the library's matching gives each head its own, in u and in q."""
+    arithmetic, (x, y, z) = _ARITHMETICS[numbers], _GENERIC
+
+    def poles(u: Vector, q: Vector, order: Any = range(3)) -> list[Pole]:
+        pairs = [(logit(u, _HEADS[int(h)], q), value(u, (1, 2))) for h in order]
+        return [Pole(*(arithmetic.number(to_fmpq(Fraction(n))) for n in pair)) for pair in pairs]
+
+    with arithmetic.scope():
+        row = match_row(arithmetic, poles(x, z), poles(y, z, cell), poles(plus(x, y), z, bridge))
+        column = match_column(arithmetic, poles(z, x), poles(z, y, cell), poles(z, plus(x, y), bridge))
+        return row == poles(y, z) and column == [pole.logit for pole in poles(z, y)]
+
+
 @entry(
     "lemma-4.3-equal-weights",
     source=BESIDE,
     formula=rf"{_MATCH} \iff a = b = c, \text{{ even if }} W_a = W_b",
-    neighbour_of=["lemma-4.3-grid", "lemma-4.3-generic"],
+    neighbour_of=["lemma-4.3-grid", "lemma-4.3-generic", "lemma-4.3-library"],
     certificate=lambda Ws: _false_match(Ws, _GENERIC),
 )
 @claim(Ws=spaces.vectors(2, _BINARY))

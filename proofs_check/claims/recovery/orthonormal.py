@@ -27,6 +27,7 @@ from proofs_check.claims.recovery._shared import (
 BESIDE = ours("Appendix B")
 _TURNS = (((1, 0), (0, 1)), ((0, -1), (1, 0)), ((-1, 0), (0, -1)), ((0, 1), (-1, 0)))
 _VECTOR = reals(2)
+_SLANT = (Fraction(3, 5), Fraction(4, 5))
 _SAMPLES = range(1, 2 * len(_TURNS) + 1)
 
 
@@ -79,7 +80,7 @@ _ALL_ALIKE = "all(alike(probe(u, m)) for u in [u1, u2, both] for m in range(1, 9
     r"\quad u \in \{u_1, u_2, u_1 + u_2\}",
     expected="proved",
     certificate=lambda: _twins_certificate(
-        [Fraction(3, 5), Fraction(4, 5)],
+        _SLANT,
         "[q1, q2]",
         1,
         "alike([q])",
@@ -90,9 +91,10 @@ _ALL_ALIKE = "all(alike(probe(u, m)) for u in [u1, u2, both] for m in range(1, 9
 )
 @claim(u=_VECTOR, q=_VECTOR)
 def twins(u: Vector, q: Vector) -> Any:
-    """For d = 2, H = 4, every orthonormal basis u_1, u_2 and every q, the heads (Jᵏ, Jᵏe_1) and their
-    reflection S in u_1 answer all of Algorithm 1's queries alike. Yet they differ: their W have
-    determinants 1 and −1."""
+    """For every orthonormal basis u_1, u_2 of the plane, the four heads (Jᵏ, Jᵏe_1) have a twin, their
+    reflection S in u_1, which answers all of Algorithm 1's queries alike for every q. Yet the two differ:
+    their W have determinants 1 and −1."""
+    assume(value(u, u) != 0)
     signs = [[determinant(head.W) for head in model.heads] for model in (pinwheel(), mirror_image(u))]
     return signs == [[1] * 4, [-1] * 4] and _answer_alike(u, q, [1, -1])
 
@@ -109,6 +111,22 @@ def unequal_lengths(u: Vector, q: Vector) -> Any:
     """The two models also answer alike along orthogonal directions of unequal lengths."""
     assume(any(u))
     return _answer_alike(u, q, [2])
+
+
+@entry(
+    "orthonormal-twins-one-for-every-basis",
+    source=BESIDE,
+    formula=r"F_{\{(J^k, J^k e_1)\}} = F_{\{(S J^k, S J^k e_1)\}} \text{ along } e_1, e_2 \text{ for } "
+    r"u_1 = (3/5, 4/5)",
+    neighbour_of="orthonormal-twins",
+    certificate=lambda q, step: _twins_certificate(
+        _SLANT, q, 1, f"not alike(probe({list(map(int, step))}, 2))"
+    ),
+)
+@claim(q=spaces.vectors(2), step=spaces.choice([(1, 0), (0, 1), (1, 1)]))
+def one_for_every_basis(q: Vector, step: Vector) -> Any:
+    """One twin serves every basis: the twin for u_1 = (3/5, 4/5) answers alike along the axes too."""
+    return pinwheel()(probe(step, q, 2)) == mirror_image(_SLANT)(probe(step, q, 2))
 
 
 @entry(

@@ -5,6 +5,7 @@ positive factor. The route, by stretching a probe until its output changes sign,
 """
 
 from fractions import Fraction
+from itertools import product
 from typing import Any
 
 import exactattn as ea
@@ -94,6 +95,13 @@ def _crosses(model: Attention, u: Any, q: Any, m: int) -> Any:
     return response(model, u, q, m) < 0
 
 
+# Where the values nearly cancel, a long u gives R(m) the wrong sign.
+_VALUES = [(1, 0), (1, 1), (2, -1), (-1, 2), (10, -9), (-9, 10)]
+_CANCELLING = spaces.choice(
+    [Attention([([[V]], [v]), ([[W]], [w])]) for V, W in product(range(-2, 3), repeat=2) for v, w in _VALUES]
+)
+
+
 @entry(
     "membership-short-direction",
     source=BESIDE,
@@ -102,7 +110,9 @@ def _crosses(model: Attention, u: Any, q: Any, m: int) -> Any:
     expected="exhausted",
     deep={"m": spaces.integers(1, 4)},
 )
-@claim(model=_TWO_HEADS, u=spaces.choice([Fraction(-1, 4), Fraction(-1, 16)]), m=spaces.integers(1, 2))
+@claim(
+    model=_CANCELLING, u=spaces.choice([Fraction(-1, 2**k) for k in (0, 1, 2, 4, 8)]), m=spaces.integers(1, 2)
+)
 def short_direction(model: Attention, u: Any, m: int) -> Any:
     """With s_h = uᵀW_h q and c_h = uᵀv_h, R(m) has the sign of uᵀΣv once u is short enough. So halving u
     gives every probe a sign change to bisect."""

@@ -3,6 +3,7 @@
 Theorem 5.2 bounds the parameter error by C·τ, where C depends on the model and the directions.
 """
 
+import random
 from fractions import Fraction
 from typing import Any
 
@@ -16,14 +17,14 @@ _SOURCE = f"{PAPER}, Theorem 5.2"
 _SIZES = {"d": spaces.integers(1, 3), "H": spaces.integers(1, 3)}
 _DEEP = {"d": spaces.integers(1, 6), "H": spaces.integers(1, 4)}
 # The theorem is for small τ. With four heads C reaches 10²⁸, and 10⁻³⁰ already forces a second draw.
-_DECADES = (50, 60, 70, 80)
+_NOISES = [Fraction(1, 10**decade) for decade in (50, 60, 70, 80)]
 
 
-def _noisy_run(d: int, H: int, decade: int) -> tuple[Any, Any, Any]:
-    """The result, its true error, and the oracle's own count."""
-    hidden = Attention.random(d, H)
-    oracle = hidden.oracle().noisy(Fraction(1, 10**decade))
-    result = ea.recover(oracle, d, H, progress=False)
+def _noisy_run(hidden: Attention, tau: Fraction) -> tuple[Any, Any, int]:
+    """The result, its true error and the count of queries. Each answer is off by ±τ, with fixed signs."""
+    signs = random.Random(0)
+    oracle = ea.Oracle(lambda X: hidden(X) + signs.choice((-1, 1)) * tau, noise=tau)
+    result = ea.recover(oracle, hidden.dim, len(hidden.heads), confirm=0, progress=False)
     return result, ea.parameter_distance(result.model, hidden), oracle.queries
 
 
@@ -36,16 +37,36 @@ def _noisy_run(d: int, H: int, decade: int) -> tuple[Any, Any, Any]:
 )
 @claim(**_SIZES)
 def stable(d: int, H: int) -> Any:
-    """From answers within τ = 10⁻⁵⁰, …, 10⁻⁸⁰ of the truth, a random model is recovered in the stated number
-    of queries, within a rigorous bound that is at most C·τ for one constant C, fixed at the largest τ."""
-    runs = {decade: _noisy_run(d, H, decade) for decade in _DECADES}
-    constant = 2 * runs[_DECADES[0]][0].error * 10 ** _DECADES[0]
-    return all(
+    """From answers that are off by ±τ, for τ = 10⁻⁵⁰, …, 10⁻⁸⁰, a random model is recovered in the stated
+    number of queries. Its true error is positive and lies within the rigorous bound, and both stay within a
+    factor of two of proportion to τ."""
+    hidden = Attention.random(d, H)
+    runs = {tau: _noisy_run(hidden, tau) for tau in _NOISES}
+    bounds = [result.error / tau for tau, (result, _, _) in runs.items()]
+    errors = [error / tau for tau, (_, error, _) in runs.items()]
+    return all(0 < max(ratios) <= 2 * min(ratios) for ratios in (bounds, errors)) and all(
         result.guarantee == "enclosed"
-        and error <= result.error <= constant / 10**decade
+        and error <= result.error
         and queries == 4 * H * d * d - 2 * H + 2 * d - 1
-        for decade, (result, error, queries) in runs.items()
+        for result, error, queries in runs.values()
     )
+
+
+@entry(
+    "theorem-5.2-noisy-oracle",
+    source=_SOURCE,
+    formula=r"\tau/2 < \max_X |\tilde F(X) - F(X)| \le \tau, \quad \text{error} \le \text{bound}",
+    expected="exhausted",
+)
+@claim(d=spaces.integers(1, 3), tau=spaces.choice([_NOISES[0], _NOISES[-1]]))
+def noisy_oracle(d: int, tau: Fraction) -> Any:
+    """The library's noisy oracle errs by at most τ, and somewhere by over τ/2. Two heads are recovered from
+    its answers within the rigorous bound."""
+    hidden = Attention.random(d, 2)
+    oracle = hidden.oracle(record=True).noisy(tau)
+    result = ea.recover(oracle, d, 2, progress=False)
+    largest = max(abs(answer - hidden(X)) for X, answer in oracle.transcript)
+    return tau / 2 < largest <= tau and ea.parameter_distance(result.model, hidden) <= result.error
 
 
 def _twins(delta: Fraction, gap: Fraction) -> tuple[Attention, Attention]:
@@ -75,7 +96,7 @@ def _witness(delta: Fraction, gap: Fraction, bound: str) -> Any:
     "theorem-5.2-quadratic",
     source="ours",
     formula=r"\text{error} \le 1000\,\tau^2",
-    neighbour_of="theorem-5.2",
+    neighbour_of=["theorem-5.2", "theorem-5.2-noisy-oracle"],
     certificate=lambda k: _witness(Fraction(1), Fraction(1, 10**k), "1000 * tau**2"),
 )
 @claim(k=spaces.integers(1, 30))

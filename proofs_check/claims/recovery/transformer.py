@@ -4,6 +4,7 @@ T(X) = wᵀReLU(y(X)) has no biases. Reading its heads off the odd part is the p
 an equivalent Transformer, and the hypotheses in the form checked here, are ours.
 """
 
+import random
 from typing import Any
 
 import exactattn as ea
@@ -128,6 +129,11 @@ def _meets_hypotheses(model: Transformer) -> bool:
     return canonical and all(model.w) and len(lines) == model.units
 
 
+def _with_first_unit_negated(model: Transformer) -> Transformer:
+    heads = [(head.W, [[-row[0], *row[1:]] for row in head.V]) for head in model.heads]
+    return Transformer(heads, [-model.w[0], *model.w[1:]])
+
+
 @entry(
     "theorem-5.3-equivalent",
     source=f"{SOURCE}; the route is ours",
@@ -138,12 +144,21 @@ def _meets_hypotheses(model: Transformer) -> bool:
 )
 @claim(size=spaces.choice([(2, 1, 3), (3, 2, 4)]), seed=spaces.integers(0, 2))
 def equivalent(size: tuple[int, int, int], seed: int) -> Any:
-    """Under these hypotheses, queries alone give a Transformer with the hidden one's parameters up to
-    symmetry. The sizes are (d, H, units)."""
+    """Under these hypotheses, queries alone give a Transformer with the hidden one's outputs on fresh inputs,
+    and its parameters up to symmetry. Negating one unit and its w_k keeps the odd part, but gives another
+    function, which `equivalent` rejects. The sizes are (d, H, units)."""
     hidden = Transformer.random(*size, seed)
     assume(_meets_hypotheses(hidden))
     result = recover_transformer(lambda X: hidden(X), *size, seed=seed, progress=False)
-    return result.guarantee == "exact" and result.model.equivalent(hidden)
+    found, other, draws = result.model, _with_first_unit_negated(hidden), random.Random(seed)
+    inputs = [[[draws.randint(-3, 3) for _ in range(hidden.dim)] for _ in range(n)] for n in (1, 2, 3, 4) * 2]
+    return (
+        result.guarantee == "exact"
+        and all(found(X) == hidden(X) for X in inputs)
+        and any(found(X) != other(X) for X in inputs)
+        and found.equivalent(hidden)
+        and not found.equivalent(other)
+    )
 
 
 def _with_silent_units(c: Any) -> Transformer:
