@@ -17,7 +17,8 @@ from exactattn._limits import MAX_DIGITS, MAX_DIM, MAX_HEADS, MAX_PARAMETERS, MA
 from exactattn.errors import InputError
 from exactattn.models import display
 from exactattn.models.blocks import attend, inner
-from exactattn.models.exact import DigitsEvaluator, exact_output
+from exactattn.models.digits import DigitsEvaluator
+from exactattn.models.exact import exact_output
 from exactattn.models.floating import FloatEvaluator, float_array, float_weights
 from exactattn.models.head import Head, is_plain_zero
 from exactattn.models.scoring import Scorer

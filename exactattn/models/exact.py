@@ -1,25 +1,19 @@
-"""Fast evaluation of a rational model on rational tokens: exactly, or to a number of digits."""
+"""Fast exact evaluation of a rational model on rational tokens."""
 
-from contextlib import suppress
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
-from flint import arb
 from gmpy2 import mpq
 
 from exactattn._limits import check_bits
-from exactattn.errors import InputError
 from exactattn.models.blocks import integer_exponent
 from exactattn.models.scoring import Scorer
-from exactattn.numbers import precisions, to_fmpq, to_fraction, workprec
-from exactattn.numbers.ball import sharpen
+from exactattn.numbers import to_fraction
 from exactattn.numbers.convert import height_bits, to_mpq
 from exactattn.numbers.expnumber import Ratio, from_ratios
 from exactattn.numbers.expsums import ONE, collect
-from exactattn.oracles.formats import Base, round_ball, round_to, significant_bits
-from exactattn.oracles.tokens import Run, Token, Tokens
-
-_GUARD_BITS = 40
+from exactattn.oracles.formats import Base
+from exactattn.oracles.tokens import Tokens
 
 
 def exact_output(scorer: Scorer, tokens: Tokens, base: Base, constant: Fraction) -> Any:
@@ -51,76 +45,3 @@ def _in_rational_base(ratios: list[Ratio], base: Fraction, constant: Fraction) -
             mass += values.get(logit, 0) * power
         total += mass / weight
     return to_fraction(total)
-
-
-class _Response(NamedTuple):
-    """The output on `context` followed by m copies of `query`: level + Σ_h pull_h / (mass_h + m)."""
-
-    context: list[Run]
-    query: Token
-    level: arb
-    terms: list[tuple[arb, arb]]  # (pull, mass)
-
-    def at(self, repeats: int) -> arb:
-        total, m = self.level, arb(repeats)
-        for pull, mass in self.terms:
-            total += pull / (mass + m)
-        return total
-
-
-class DigitsEvaluator:
-    """Outputs as Fractions of a given relative accuracy.
-
-    Inputs that differ only in how often the query repeats share their exponentials.
-    """
-
-    def __init__(self, scorer: Scorer, base: Base, constant: Fraction, digits: int) -> None:
-        self._scorer, self._base, self._constant, self._digits = scorer, base, constant, digits
-        self._bits = significant_bits(digits)
-        self._latest: _Response | None = None
-
-    def __call__(self, tokens: Tokens) -> Any:
-        *context, (query, repeats) = tokens.runs
-        response, first = self._latest, self._bits + _GUARD_BITS
-        for bits in precisions(first, most=4 * first):
-            with workprec(bits):
-                if response is None or response.query is not query or not _same(response.context, context):
-                    self._latest = response = self._response(context, query)
-                total = response.at(repeats)
-            if total.rel_accuracy_bits() > self._bits:
-                return round_ball(total, self._bits)
-            response = None
-        return round_to(self._after_cancellation(tokens), self._digits)
-
-    def _after_cancellation(self, tokens: Tokens) -> Any:
-        """Only exact arithmetic can show that the output is zero."""
-        in_base_e = exact_output(self._scorer, tokens, "e", self._constant)
-        if self._base == "e" or isinstance(in_base_e, Fraction):  # What cancels in base e does in any base.
-            return in_base_e
-        with suppress(InputError):  # unless the logits are fractional or huge
-            return exact_output(self._scorer, tokens, self._base, self._constant)
-        *context, (query, repeats) = tokens.runs
-        return sharpen(lambda _: self._response(context, query).at(repeats), self._bits + 1)
-
-    def _response(self, context: list[Run], query: Token) -> _Response:
-        read = self._scorer.reader(query)
-        scored = [(read(token), count) for token, count in context]
-        log_base, terms = 1 if isinstance(self._base, str) else arb(to_fmpq(self._base)).log(), []
-        for h, (own_logit, own_value) in enumerate(zip(*read.own)):
-            pull = mass = arb(0)
-            for scores, count in scored:
-                weight = (arb(to_fmpq(scores.logits[h] - own_logit)) * log_base).exp() * count
-                pull += weight * to_fmpq(scores.values[h] - own_value)
-                mass += weight
-            terms.append((pull, mass))
-        return _Response(context, query, arb(to_fmpq(sum(read.own.values, to_mpq(self._constant)))), terms)
-
-
-def _same(first: list[Run], second: list[Run]) -> bool:
-    """Identity of the tokens, since comparing them would build their Fractions."""
-    if len(first) != len(second):
-        return False
-    for (a, m), (b, n) in zip(first, second):  # noqa: SIM110  (a generator here costs a tenth of a query)
-        if a is not b or m != n:
-            return False
-    return True

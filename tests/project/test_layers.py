@@ -37,7 +37,7 @@ def test_a_layer_imports_only_from_those_above(layer):
 
 
 def test_the_learners_import_no_evaluator_and_never_open_an_answer():
-    hidden = ["models.exact", "models.floating", "models.blocks.attend", "numbers.expsums"]
+    hidden = ["models.exact", "models.digits", "models.floating", "models.blocks.attend", "numbers.expsums"]
     assert starting_with("exactattn/recovery", [f"exactattn.{name}" for name in hidden]) == []
     for path in (ROOT / "exactattn/recovery").rglob("*.py"):
         used = {
