@@ -1,0 +1,1 @@
+"""One type of expression, the symbols that build it, and the table of functions."""

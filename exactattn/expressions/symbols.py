@@ -1,0 +1,287 @@
+"""Numbers and truth values that record what is done with them.
+
+A symbol must never let code treat it otherwise than a number unnoticed. So whatever it cannot record, it
+reports to the current `Tracer` first, and catching the error that follows does not hide it.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from contextvars import ContextVar
+from fractions import Fraction
+from typing import Any, NoReturn, Protocol
+
+import numpy as np
+
+from exactattn.errors import InputError
+from exactattn.expressions import nodes
+from exactattn.expressions.nodes import FALSE, TRUE, Node, junction, negation, node, number
+from exactattn.numbers import Ball, ExpNumber, Scalar, scalar
+from exactattn.numbers.reading import NotRational
+
+# These ask for the type of every number that they are given, and treat all kinds alike.
+_PACKAGES_THAT_DISPATCH = {"exactattn", "proofs_check", "numpy", "torch", "fractions", "abc", "functools"}
+
+
+class Untraceable(InputError):
+    """Code asked a symbol for something that only a number has."""
+
+
+class Tracer(Protocol):
+    def decide(self, condition: Node) -> bool:
+        """The branch to take on this run."""
+
+    def require(self, operation: Node) -> None:
+        """Note an operation that raises on some numbers, even if its result is never used."""
+
+    def object(self, reason: str, expression: Node) -> None:
+        """Note that the run no longer says what the code does on numbers."""
+
+
+tracer: ContextVar[Tracer | None] = ContextVar("tracer", default=None)
+
+
+def lift(value: Any) -> Node:
+    """The node for a number or truth value of any kind, or for nested lists of them."""
+    if type(value) is Symbol or type(value) is Condition:
+        return value.node
+    if type(value) is Node:
+        return value
+    if isinstance(value, bool | np.bool_):
+        return TRUE if value else FALSE
+    if isinstance(value, list | tuple):
+        return node("list", *map(lift, value))
+    value = scalar(value)
+    if type(value) is Symbol:
+        return value.node
+    if isinstance(value, Fraction):
+        return number(value)
+    if isinstance(value, ExpNumber):
+        ratios = [_exponentials(top, bottom) for top, bottom in value._ratios()]
+        return ratios[0] if len(ratios) == 1 else node("sum", node("list", *ratios))
+    if isinstance(value, Ball):
+        return node("about", value=(value.lower, value.upper, repr(value)))
+    raise NotRational(f"a symbol cannot be combined with a {type(value).__name__}")
+
+
+def call(op: str, *operands: Any) -> Any:
+    """The Symbol or Condition for an operation of `nodes`."""
+    return wrap(node(op, *map(lift, operands)))
+
+
+def wrap(expression: Node) -> Any:
+    return Condition(expression) if expression.is_condition else Symbol(expression)
+
+
+def is_symbolic(value: Any) -> bool:
+    return type(value) is Symbol or type(value) is Condition
+
+
+def _exponentials(top: list[tuple[Fraction, Fraction]], bottom: list[tuple[Fraction, Fraction]]) -> Node:
+    def term(factor: Fraction, exponent: Fraction) -> Node:
+        power = node("exp", number(exponent))
+        return number(factor) if not exponent else power if factor == 1 else node("*", number(factor), power)
+
+    above, below = (
+        term(*terms[0]) if len(terms) == 1 else node("sum", node("list", *(term(*pair) for pair in terms)))
+        for terms in (top, bottom)
+    )
+    return above if below is number(1) else node("/", above, below)
+
+
+def _numeric(value: Any) -> Node:
+    """As in Python, a truth value counts as 0 or 1."""
+    if isinstance(value, list | tuple | str):
+        raise NotRational(f"a symbol cannot be combined with a {type(value).__name__}")
+    lifted = lift(value)
+    if lifted is TRUE or lifted is FALSE:
+        return number(int(lifted is TRUE))
+    return node("if", lifted, number(1), number(0)) if lifted.is_condition else lifted
+
+
+def _combined(op: str, left: Node, right: Node) -> Any:
+    zero, one = number(0), number(1)
+    if (op in "+-" and right is zero) or (op in ("*", "/", "**") and right is one):
+        return Symbol(left)
+    if (op == "+" and left is zero) or (op == "*" and left is one):
+        return Symbol(right)
+    if op == "*" and (left is zero or right is zero):
+        return Symbol(zero)  # The tracer has been told of any operation in the other factor that may raise.
+    result = node(op, left, right)
+    is_whole_power = op == "**" and right.op == "number" and right.value.denominator == 1 and right.value >= 0
+    if op in ("/", "//", "%", "**") and not is_whole_power and (current := tracer.get()):
+        current.require(result)
+    return wrap(result)
+
+
+def _operator(op: str, *, reflected: bool = False) -> Callable[[Any, Any], Any]:
+    def method(self: _Recorded, other: Any) -> Any:
+        try:
+            operands = _numeric(self), _numeric(other)
+        except NotRational:  # An array or a dual number knows what to do; for anything else Python raises.
+            if op in ("==", "!=") and isinstance(other, complex):
+                self._object("compares a symbol with a complex number")
+            return NotImplemented
+        return _combined(op, *(reversed(operands) if reflected else operands))
+
+    return method
+
+
+def _refusal(what: str) -> Callable[..., NoReturn]:
+    def method(self: _Recorded, *_: Any) -> NoReturn:
+        self._object(what)
+        raise Untraceable(f"it {what}, which needs one particular number")
+
+    return method
+
+
+class _Recorded(Scalar):
+    __slots__ = ("node",)
+
+    def __init__(self, expression: Node) -> None:
+        self.node = expression
+
+    def _object(self, reason: str) -> None:
+        if current := tracer.get():
+            current.object(reason, self.node)
+
+    __add__, __radd__ = _operator("+"), _operator("+", reflected=True)
+    __sub__, __rsub__ = _operator("-"), _operator("-", reflected=True)
+    __mul__, __rmul__ = _operator("*"), _operator("*", reflected=True)
+    __truediv__, __rtruediv__ = _operator("/"), _operator("/", reflected=True)
+    __floordiv__, __rfloordiv__ = _operator("//"), _operator("//", reflected=True)
+    __mod__, __rmod__ = _operator("%"), _operator("%", reflected=True)
+    __pow__, __rpow__ = _operator("**"), _operator("**", reflected=True)
+    __lt__, __le__, __gt__, __ge__ = map(_operator, ("<", "<=", ">", ">="))
+    __eq__, __ne__ = _operator("=="), _operator("!=")
+
+    __hash__ = _refusal("puts a symbol in a set or a dict")
+    __float__ = _refusal("turns a symbol into a float, as the math module does")
+
+    def __neg__(self) -> Symbol:
+        return Symbol(node("neg", _numeric(self)))
+
+    def __pos__(self) -> Symbol:
+        return Symbol(_numeric(self))
+
+    def __abs__(self) -> Symbol:
+        return Symbol(node("abs", _numeric(self)))
+
+    def _apply(self, function: Any) -> Symbol:
+        """The hook of the table of functions."""
+        result = node(function.name, _numeric(self))
+        if function.domain is not None and (current := tracer.get()):
+            current.require(result)
+        return Symbol(result)
+
+    def _maximum(self, other: Any) -> Any:
+        try:
+            operands = _numeric(self), _numeric(other)
+        except NotRational:
+            return NotImplemented
+        parts = [part for x in operands for part in (x.args[0].args if _is_listed_maximum(x) else [x])]
+        return Symbol(node("max", node("list", *parts)))
+
+    def __bool__(self) -> bool:
+        condition = self.node if self.node.is_condition else node("!=", self.node, number(0))
+        if condition is TRUE or condition is FALSE:
+            return condition is TRUE
+        current = tracer.get()
+        if current is None or condition.indices:
+            self._object("branches on an entry of an array of any length")
+            raise Untraceable("a symbol has no truth value here; use np.where, .all() or .any()")
+        return current.decide(condition)
+
+    def __repr__(self) -> str:
+        self._object("turns a symbol into text")
+        return f"<symbol {self.node.op}>"
+
+    def __format__(self, _: str) -> str:
+        return repr(self)
+
+    def __getattr__(self, attribute: str) -> NoReturn:
+        if not attribute.startswith("_") and _is_asked_by_a_user():
+            self._object(f"asks a symbol for .{attribute}")
+        raise AttributeError(f"a symbol has no attribute {attribute}")
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """`isinstance` reads this whenever its first test fails."""
+        if _is_asked_by_a_user():
+            self._object("asks for the type of a symbol")
+        return type(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.node,)
+
+
+def _is_listed_maximum(expression: Node) -> bool:
+    return expression.op == "max" and expression.args[0].op == "list"
+
+
+def _is_asked_by_a_user() -> bool:
+    module = str(sys._getframe(2).f_globals.get("__name__"))
+    return module.partition(".")[0] not in _PACKAGES_THAT_DISPATCH or module.startswith("proofs_check.claims")
+
+
+class Symbol(_Recorded):
+    """A real number that stands for an expression."""
+
+    __slots__ = ()
+
+    __index__ = __int__ = _refusal("uses a symbol as an index or a count")
+    __round__ = __floor__ = __ceil__ = __trunc__ = _refusal("rounds a symbol")
+    __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = _refusal("works on the bits of a symbol")
+    __rand__ = __ror__ = __rxor__ = __rlshift__ = __rrshift__ = __invert__ = __and__
+    __divmod__ = __rdivmod__ = _refusal("applies divmod to a symbol")
+
+
+class Condition(_Recorded):
+    """A truth value that stands for a formula. Asking for it with `if`, `and` or `or` forks the trace."""
+
+    __slots__ = ()
+    __hash__ = _Recorded.__hash__
+
+    def _joined(self, op: str, other: Any) -> Any:
+        if not (type(other) is Condition or isinstance(other, bool | np.bool_)):
+            return NotImplemented
+        return Condition(junction(op, [self.node, lift(other)]))
+
+    def __and__(self, other: Any) -> Any:
+        return self._joined("and", other)
+
+    def __or__(self, other: Any) -> Any:
+        return self._joined("or", other)
+
+    def __xor__(self, other: Any) -> Any:
+        return self != other
+
+    __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
+
+    def __invert__(self) -> Condition:
+        return Condition(negation(self.node))
+
+    def __eq__(self, other: Any) -> Any:
+        if isinstance(other, bool | np.bool_):
+            return self if other else ~self
+        if type(other) is Condition:
+            return Condition(node("if", self.node, other.node, negation(other.node)))
+        return +self == other
+
+    def __ne__(self, other: Any) -> Any:
+        equal = self == other
+        return ~equal if type(equal) is Condition else +self != other
+
+    def __index__(self) -> int:
+        return int(bool(self))
+
+    __int__ = __index__
+
+    def all(self) -> Condition:
+        return self
+
+    any = all
+
+
+PI = Symbol(nodes.PI)
