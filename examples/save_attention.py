@@ -1,34 +1,24 @@
 """Save any causal language model's attention on generated problems, for `exactattn entropy FOLDER`.
 
-python examples/save_attention.py MODEL FOLDER [--problems 32]     (needs torch and transformers)
+python examples/save_attention.py MODEL FOLDER [--problems 32]     (needs the pretrained extra)
 """
 
 import argparse
 from pathlib import Path
 
 import numpy as np
-import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from exactattn.studies.word_problems import prompts, word_problems
+from exactattn.attention_entropy.language_model import LanguageModel
+from exactattn.attention_entropy.word_problems import prompts, word_problems
 
 
 def save_attention(name, folder, count):
-    tokenizer = AutoTokenizer.from_pretrained(name)
-    # Fused kernels do not return their weights.
-    model = AutoModelForCausalLM.from_pretrained(name, attn_implementation="eager").float().eval()
-    start = tokenizer.encode("")  # the beginning-of-text token, for models that expect one
+    model = LanguageModel(name)
     folder.mkdir(parents=True)
     np.save(folder / "format.npy", 1)
-    for prompt in prompts(
-        word_problems(count), lambda text: tokenizer.encode(text, add_special_tokens=False)
-    ):
-        with torch.no_grad():
-            layers = model(torch.tensor([start + prompt.tokens]), output_attentions=True).attentions
-        np.save(
-            folder / f"{prompt.problem}-{prompt.condition}.npy",
-            torch.cat(layers)[:, :, -prompt.last :].numpy(),
-        )
+    for prompt in prompts(word_problems(count), model.encode):
+        weights = model.attention(prompt.tokens, prompt.last)
+        np.save(folder / f"{prompt.problem}-{prompt.condition}.npy", weights)
 
 
 if __name__ == "__main__":

@@ -10,10 +10,10 @@ import numpy as np
 
 from exactattn._limits import describe, whole
 from exactattn._progress import progress_bar
+from exactattn.attention_entropy.head_entropies import row_entropies
 from exactattn.errors import InputError, LimitError
 from exactattn.parity.backprop import Weights, passes
 from exactattn.parity.certificate import Certificate, attended_positions, certify
-from exactattn.parity.head_entropies import row_entropies
 from exactattn.parity.learners import Shape, constant_rates, three_steps
 from exactattn.parity.network import Network
 from exactattn.parity.task import MAX_SAMPLE_BITS, Samples, SampleSource, Task, check_task, random_stream

@@ -2,8 +2,8 @@
 
 from exactattn.plots.attention import attention_weights
 from exactattn.plots.discrimination import error_against_samples, hellinger_over_queries
+from exactattn.plots.entropy import entropy_contrasts
 from exactattn.plots.parity import (
-    entropy_contrasts,
     learned_attention,
     learning_curve,
     samples_against_size,

@@ -1,8 +1,7 @@
-"""Pictures of parity training, of the gap, and of entropy in language models. All show estimates."""
+"""Pictures of parity training and of the gap. All show estimates."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,11 +15,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from exactattn.parity import Run
-    from exactattn.studies.attention_entropy import Contrast
     from exactattn.studies.parity_gap import Gap
 
 __all__ = [
-    "entropy_contrasts",
     "learned_attention",
     "learning_curve",
     "samples_against_size",
@@ -117,23 +114,4 @@ def samples_against_size(gap: Gap, *, ax: Axes | None = None) -> Axes:
     ax.set(xlabel=f"secret size k, among {gap.bits} bits", ylabel="samples needed", yscale="log")
     ax.set_xticks(gap.sizes)
     ax.legend(fontsize="small", loc="lower right", bbox_to_anchor=(1, 0.1))  # just above elimination
-    return ax
-
-
-def entropy_contrasts(contrasts: Sequence[Contrast], *, ax: Axes | None = None) -> Axes:
-    """Each contrast's change with its bootstrap interval, over the changes of its single heads."""
-    ax = axes(ax)
-    for row, contrast in enumerate(contrasts):
-        if contrast.by_head is not None:
-            heads = contrast.by_head.mean.ravel()
-            spread = row + np.linspace(-0.3, 0.3, len(heads))
-            ax.plot(heads, spread, ".", color=COLOURS[5], markersize=3, label=None if row else "one head")
-        mean, low, high = contrast.change
-        ax.plot([low, high], [row, row], "|-", color=COLOURS[1])
-        ax.plot(mean, row, "o", color=COLOURS[1], markersize=3, label=None if row else "mean, 95% interval")
-    ax.axvline(0, color="grey", linewidth=0.8)
-    ax.locator_params(axis="x", nbins=5)
-    ax.set_yticks(range(len(contrasts)), [f"{contrast.name}, {contrast.reduce}" for contrast in contrasts])
-    ax.set(xlabel="change in normalized entropy", ylabel="contrast", ylim=(len(contrasts) - 0.5, -0.5))
-    ax.legend(fontsize="small")
     return ax

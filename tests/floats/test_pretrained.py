@@ -1,15 +1,18 @@
 import json
+import os
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
 import pytest
 import torch
+import torch.nn.utils.prune
 import transformers
 from safetensors.numpy import save_file
 
 import exactattn as ea
 from exactattn.cli import run
-from exactattn.files.pretrained.checkpoint import Checkpoint
 from exactattn.studies.layer_recovery import head_errors
 
 DIM = 12  # with two heads, 1/√6 is irrational
@@ -87,7 +90,7 @@ def test_a_model_from_the_hub_agrees_with_transformers():
 
 def write(folder, tensors, **config):
     (folder / "config.json").write_text(
-        json.dumps({"model_type": "gpt2", "n_layer": 1, "n_head": 1} | config)
+        json.dumps({"model_type": "gpt2", "n_layer": 1, "n_head": 1, "n_embd": 2} | config)
     )
     save_file(tensors, folder / "model.safetensors")
     return folder
@@ -110,12 +113,62 @@ def test_gpt2_multiplies_from_the_right(tmp_path):
     assert [ea.from_pretrained(tmp_path, readout=i)([[1, 2]]) for i in (0, 1)] == [7, 17]
 
 
-def test_bfloat16_is_read_exactly(tmp_path):
-    header = json.dumps({"x": {"dtype": "BF16", "shape": [3], "data_offsets": [0, 6]}}).encode()
-    data = len(header).to_bytes(8, "little") + header + bytes.fromhex("cd3d01008047")
-    (tmp_path / "model.safetensors").write_bytes(data)
-    values = Checkpoint(tmp_path).read("x").tolist()
-    assert list(map(Fraction, values)) == [Fraction(205, 2048), Fraction(1, 2**133), 65536]
+def test_weights_keep_their_stored_values_whatever_type_the_config_names(tmp_path):
+    write(tmp_path, by_hand(c_proj__bias=np.array([0.1, 0])), dtype="bfloat16")
+    assert ea.from_pretrained(tmp_path).constant == Fraction(0.1)
+
+
+def edit_config(folder, *dropped, **changes):
+    config = json.loads((folder / "config.json").read_text()) | changes
+    (folder / "config.json").write_text(json.dumps({key: config[key] for key in config.keys() - dropped}))
+
+
+@pytest.mark.parametrize(
+    ("kind", "dropped", "changes", "heads"),
+    [
+        ("bert", ["num_attention_heads"], {}, 12),
+        ("bert", [], {"pruned_heads": {"0": [0]}}, 2),
+        ("gpt2", ["n_head"], {"num_attention_heads": 4}, 4),
+        ("gpt2", [], {"reorder_and_upcast_attn": True}, 2),
+    ],
+)
+def test_the_configuration_means_what_it_does_in_transformers(tmp_path, kind, dropped, changes, heads):
+    tiny(kind).save_pretrained(tmp_path)
+    edit_config(tmp_path, *dropped, **changes)
+    layer, network = ea.from_pretrained(tmp_path), transformers.AutoModel.from_pretrained(tmp_path)
+    assert len(layer.heads) == heads
+    assert float(layer(TOKENS)) == pytest.approx(last_output(network, 0, TOKENS)[0], abs=1e-10)
+
+
+def test_the_configuration_may_name_the_weights(tmp_path):
+    write(tmp_path, by_hand(), transformers_weights="tuned.safetensors")
+    save_file(by_hand(c_proj__bias=np.array([100.0, 0])), tmp_path / "tuned.safetensors")
+    assert ea.from_pretrained(tmp_path)([[1, 2]]) == 107
+
+
+def test_tensors_outside_the_layer_and_saved_masks_do_not_matter(tmp_path):
+    others = {
+        "h.0.mlp.c_fc.lora_A": np.ones(2),
+        "wte.weight": np.ones(3),
+        "h.1.attn.c_proj.lora_A": np.ones(2),
+    }
+    write(tmp_path, by_hand(masked_bias=np.array(-1e4), bias=np.ones((1, 1, 4, 4))) | others)
+    state = torch.get_rng_state()
+    assert ea.from_pretrained(tmp_path)([[1, 2]]) == 7
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_shards_in_the_cache_load_offline(tmp_path):
+    repository, commit = tmp_path / "models--someone--tiny", "ab" * 20
+    network = tiny("bert", intermediate_size=4)
+    network.save_pretrained(repository / "snapshots" / commit, max_shard_size="2KB")
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(commit)
+    code = "import exactattn as ea; print(float(ea.from_pretrained('someone/tiny')([[1] * 12])))"
+    offline = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    done = subprocess.run([sys.executable, "-c", code], env=offline, capture_output=True, text=True)
+    assert done.stderr == ""
+    assert float(done.stdout) == pytest.approx(last_output(network, 0, np.ones((1, DIM)))[0], abs=1e-10)
 
 
 @pytest.mark.parametrize(
@@ -125,18 +178,26 @@ def test_bfloat16_is_read_exactly(tmp_path):
         ("rotary", {}, {"model_type": "roformer"}, {}),
         ("relative", {}, {"model_type": "bert", "position_embedding_type": "relative_key"}, {}),
         ("relative", {}, {"model_type": "mpnet", "relative_attention_num_buckets": 32}, {}),
-        ("the types read are", {}, {"model_type": ["vit"]}, {}),
-        ("n_head", {}, {"n_head": 0}, {}),
-        ("3 heads cannot share", {}, {"n_head": 3}, {}),
+        ("the types read are", {}, {"model_type": "vit"}, {}),
+        ("no configuration that transformers can load", {}, {"model_type": ["vit"]}, {}),
+        ("number of heads", {}, {"n_head": 0}, {}),
+        ("divisible by num_heads", {}, {"n_head": 3}, {}),
         ("layers 0 to 0", {}, {}, {"layer": 1}),
         ("at least 0", {}, {}, {"layer": -1}),
         ("coordinates 0 to 1", {}, {}, {"readout": 2}),
         ("3 entries", {}, {}, {"readout": [1, 2, 3]}),
         ("whole number", {}, {}, {"readout": 0.5}),
         ("no tensor h.0.attn.c_proj.bias", {"c_proj__bias": None}, {}, {}),
-        ("output weight has shape", {"c_proj__weight": np.ones((2, 3))}, {}, {}),
-        ("fused projection", {"c_attn__weight": np.ones(6)}, {}, {}),
+        (
+            r"c_proj.weight with shape \(2, 3\), but its config calls for \(2, 2\)",
+            {"c_proj__weight": np.ones((2, 3))},
+            {},
+            {},
+        ),
+        ("c_attn.weight with shape", {"c_attn__weight": np.ones(6)}, {}, {}),
         ("quantized", {"c_proj__weight": np.ones((2, 2), dtype=np.int8)}, {}, {}),
+        ("quantized", {}, {"quantization_config": {"quant_method": "gptq"}}, {}),
+        ("c_attn.lora_A, which its architecture does not use", {"c_attn__lora_A": np.ones(2)}, {}, {}),
         ("not finite", {"c_proj__bias": np.array([0, np.nan])}, {}, {}),
     ],
 )
@@ -157,11 +218,32 @@ def test_bad_folders(tmp_path):
     weights = write(tmp_path, by_hand()) / "model.safetensors"
     refused("is a file", weights)
     weights.write_bytes(weights.read_bytes()[:-5])
-    refused("not a readable safetensors file")
-    weights.rename(tmp_path / "pytorch_model.bin")
+    refused("SafetensorError")
+    weights = weights.rename(tmp_path / "model.fp16.safetensors")
+    refused("no model.safetensors, only model.fp16.safetensors")
+    weights.rename(tmp_path / "adapter_model.bin")
     refused("pickled weights are refused")
-    (tmp_path / "model.safetensors.index.json").write_text('{"weight_map": {"x": "../other.safetensors"}}')
-    refused("beside it")
+    save_file({"wte.weight": np.ones((1, 2))}, tmp_path / "first.safetensors")
+    for shard, cause in (
+        ("adapter_model.bin", "pickled weights are refused"),
+        ("second.safetensors", "lacks the shard second.safetensors, which its index names"),
+        ("first.safetensors", "no tensor h.0.attn.c_attn.bias in the shards that its index names"),
+    ):
+        index = {"metadata": {}, "weight_map": dict.fromkeys(by_hand(), shard)}
+        (tmp_path / "model.safetensors.index.json").write_text(json.dumps(index))
+        refused(cause)
+    edit_config(tmp_path, transformers_weights="adapter_model.bin")
+    refused("pickled weights are refused")
+    (write(tmp_path, by_hand()) / "adapter_config.json").write_text("{}")
+    refused("merge the adapter")
+
+
+def test_code_that_comes_with_a_model_is_not_run(tmp_path):
+    (tmp_path / "theirs.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    write(tmp_path, by_hand(), model_type="theirs", auto_map={"AutoConfig": "theirs.Config"})
+    with pytest.raises(ea.InputError, match="custom code"):
+        ea.from_pretrained(tmp_path)
+    assert not (tmp_path / "ran").exists()
 
 
 @pytest.mark.parametrize("bias", [True, False])
@@ -170,6 +252,40 @@ def test_from_torch_agrees_with_torch(bias):
     layer = ea.from_torch(module, READOUT)
     expected = module.double()(X, X, X)[0][-1].detach().numpy() @ READOUT
     assert float(layer(TOKENS)) == pytest.approx(expected, abs=1e-10)
+
+
+class Windowed(torch.nn.MultiheadAttention):
+    def forward(self, query, key, value):
+        return super().forward(query, key[-256:], value[-256:])
+
+
+class Clipped(torch.nn.MultiheadAttention):
+    def forward(self, query, key, value):
+        return super().forward(query, key, value.clamp(-8, 8))
+
+
+def hooked(*sizes):
+    module = torch.nn.MultiheadAttention(*sizes)
+    module.register_forward_hook(lambda _, inputs, outputs: (outputs[0] * (1 + 1e-6), None))
+    return module
+
+
+@pytest.mark.parametrize("make", [Windowed, Clipped, hooked, torch.ao.nn.quantizable.MultiheadAttention])
+def test_a_module_that_computes_something_else_is_refused(make):
+    with pytest.raises(ea.InputError, match="does not compute plain attention"):
+        ea.from_torch(randomised(make(4, 2)))
+
+
+def test_the_module_is_left_as_it_was():
+    module = randomised(torch.nn.MultiheadAttention(DIM, 2, dropout=0.5, batch_first=True)).train()
+    torch.nn.utils.prune.l1_unstructured(module, "in_proj_weight", 0.5)
+    module.in_proj_weight_orig.data *= 2  # as a step of training would, after the last forward pass
+    before = module.in_proj_weight
+    layer = ea.from_torch(module)
+    assert module.training and module.in_proj_weight is before
+    assert {weight.dtype for weight in module.parameters()} == {torch.float32}
+    X = torch.from_numpy(TOKENS)
+    assert float(layer(TOKENS)) == pytest.approx(module.double().eval()(X, X, X)[0][-1, 0].item(), abs=1e-10)
 
 
 def test_torch_stacks_its_projections():

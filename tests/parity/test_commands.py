@@ -11,7 +11,7 @@ from exactattn.errors import InputError
 from exactattn.models.blocks import softmax
 from exactattn.plots.attention import attention_weights
 
-SAMPLE = Path(__file__).parent / "attention_format_1.npz"
+SAMPLE = Path(__file__).parents[1] / "attention_entropy" / "attention_format_1.npz"
 
 
 def document(capsys, *arguments, status=0):

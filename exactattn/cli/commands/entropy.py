@@ -13,7 +13,7 @@ from exactattn.cli.plotting import plot_to
 from exactattn.errors import InputError
 
 if TYPE_CHECKING:
-    from exactattn.studies.attention_entropy import Contrast, Entropies
+    from exactattn.attention_entropy.contrasts import Contrast, Entropies
 
 _LEGEND = """\
 A head's entropy is the min or the mean of its rows. Intervals are 95% bootstrap estimates over problems;
@@ -29,7 +29,7 @@ def command(
     model: Annotated[
         str,
         Argument(
-            help="A GPT-2 model's name or folder; saved arrays (.npz or a folder); or one array (.npy)."
+            help="A causal model's name or folder; saved arrays (.npz or a folder); or one array (.npy)."
         ),
     ] = "distilbert/distilgpt2",
     other: Annotated[str | None, Argument(help="A second model, or its arrays, to compare.")] = None,
@@ -49,7 +49,7 @@ def command(
     Runs a language model on generated arithmetic problems, with controls for length. For one .npy array of
     attention weights, it encloses each head's entropy instead.
     """
-    from exactattn.studies.attention_entropy import compare_conditions, compare_models
+    from exactattn.attention_entropy.contrasts import compare_conditions, compare_models
 
     if model.lower().endswith(".npy"):
         if other is not None or plot:
@@ -81,17 +81,17 @@ def command(
 def _entropies(
     name: str, problems: int, precision: str | None, seed: int, progress: bool | None
 ) -> Entropies:
-    from exactattn.files.attention_arrays import holds_arrays, read_entropies
-    from exactattn.files.language_model import load_language_model
+    from exactattn.attention_entropy.contrasts import measure
+    from exactattn.attention_entropy.language_model import LanguageModel
+    from exactattn.attention_entropy.saved_attention import holds_arrays, read_entropies
+    from exactattn.attention_entropy.word_problems import word_problems
     from exactattn.files.sources import as_path
-    from exactattn.studies.attention_entropy import measure
-    from exactattn.studies.word_problems import word_problems
 
     if holds_arrays(as_path(name)):
         return read_entropies(as_path(name), precision=precision)
     chosen = word_problems(problems, seed=seed)
-    encode, model = load_language_model(name)
-    return measure(chosen, encode, model.attention, seed=seed, progress=progress)
+    model = LanguageModel(name)
+    return measure(chosen, model.encode, model.attention, seed=seed, causal=model.causal, progress=progress)
 
 
 def _record(contrast: Contrast) -> dict[str, Any]:
@@ -119,7 +119,7 @@ def _table(contrasts: list[Contrast]) -> str:
 
 
 def _draw(sections: list[tuple[str, list[Contrast]]], path: Path) -> None:
-    from exactattn.plots.parity import entropy_contrasts
+    from exactattn.plots.entropy import entropy_contrasts
 
     with plot_to(path, panels=len(sections)) as panels:
         for (title, contrasts), ax in zip(sections, panels if len(sections) > 1 else [panels]):
@@ -129,9 +129,9 @@ def _draw(sections: list[tuple[str, list[Contrast]]], path: Path) -> None:
 def _one_array(path: Path, precision: str | None, causal: bool, as_json: bool) -> None:
     import numpy as np
 
-    from exactattn.files.attention_arrays import read_array
+    from exactattn.attention_entropy.head_entropies import head_entropy
+    from exactattn.attention_entropy.saved_attention import read_array
     from exactattn.files.sources import naming
-    from exactattn.parity import head_entropy
 
     with naming(path):
         array = read_array(path)

@@ -23,6 +23,11 @@ class Linear(NamedTuple):
     weight: NDArray[np.floating]
     bias: NDArray[np.floating] | None
 
+    @classmethod
+    def of(cls, weight: Any, bias: Any) -> Linear:
+        """From float64 tensors."""
+        return cls(weight.detach().numpy(), None if bias is None else bias.detach().numpy())
+
     def thirds(self) -> list[Linear]:
         """The query, key and value maps, which a fused projection stacks in that order."""
         if self.weight.ndim != 2 or len(self.weight) != 3 * self.weight.shape[1]:
@@ -58,6 +63,8 @@ class Projections:
                 raise InputError(f"the {name} weight has shape {weight.shape}, not {shape}")
             if bias is not None and bias.shape != shape[:1]:
                 raise InputError(f"the {name} bias has shape {bias.shape}, not {shape[:1]}")
+            if not all(np.isfinite(part).all() for part in (weight, bias) if part is not None):
+                raise InputError(f"the {name} projection holds a value that is not finite")
 
     def attention(self, readout: Any) -> Attention:
         """The layer's last output token times the read-out w, in exact arithmetic.
@@ -66,7 +73,7 @@ class Projections:
         to every logit and so cancels; the value and output biases add a constant.
         """
         inner, dim = self.query.weight.shape
-        w = _read_readout(readout, dim)
+        w = read_readout(readout, dim)
         mixed = _apply(self.output.weight.T, w)
         constant = sum(
             _apply(bias[None], row)[0]
@@ -91,7 +98,7 @@ def _apply(rows: Any, column: tuple[Fraction, ...]) -> tuple[Fraction, ...]:
     return tuple(row[0] for row in from_fmpq_mat(product.rational()))
 
 
-def _read_readout(readout: Any, dim: int) -> tuple[Fraction, ...]:
+def read_readout(readout: Any, dim: int) -> tuple[Fraction, ...]:
     if not hasattr(readout, "__len__") or getattr(readout, "ndim", None) == 0:
         index = whole(readout, "readout (a coordinate, or a vector)")
         if index >= dim:

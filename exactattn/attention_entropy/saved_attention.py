@@ -10,10 +10,10 @@ from typing import Any
 from numpy.typing import NDArray
 
 from exactattn._limits import describe
+from exactattn.attention_entropy.contrasts import Entropies
 from exactattn.errors import InputError
 from exactattn.files.arrays import Archive, is_numpy
 from exactattn.files.sources import naming, read_bytes
-from exactattn.studies.attention_entropy import Entropies
 
 FORMAT = 1
 

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactattn._limits import MAX_LENGTH, describe, whole
+from exactattn.attention_entropy.rounding import read_format, refuse_sum, tolerance
+from exactattn.attention_entropy.row_entropy import distribution, entropy_of
 from exactattn.errors import InputError
 from exactattn.numbers import Ball, minimum
 from exactattn.numbers.reading import items
-from exactattn.parity.rounding import read_format, refuse_sum, tolerance
-from exactattn.parity.row_entropy import distribution, entropy_of
 
 Floats = NDArray[np.float64]
 REDUCTIONS = ("min", "mean")

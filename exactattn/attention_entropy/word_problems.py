@@ -9,8 +9,6 @@ import numpy as np
 
 from exactattn._limits import whole
 
-__all__ = ["Problem", "Prompt", "prompts", "word_problems"]
-
 MAX_PROBLEMS = 10_000
 CONDITIONS = ("answer", "solution", "shuffled")
 
@@ -67,6 +65,13 @@ def prompts(
     """
     random = np.random.default_rng([1, whole(seed, "seed")])
     for index, problem in enumerate(problems):
-        question, solution, answer = (list(encode(text)) for text in problem)
+        question = list(encode(problem.question))
+        solution, answer = (_continuation(encode, problem.question, text) for text in problem[1:])
         for condition, middle in zip(CONDITIONS, ([], solution, random.permutation(solution).tolist())):
             yield Prompt(index, condition, question + middle + answer, len(middle) + len(answer))
+
+
+def _continuation(encode: Callable[[str], list[int]], before: str, text: str) -> list[int]:
+    """The tokens of `text` where it follows `before`. Many tokenizers mark the start of a text on its own."""
+    start, both = list(encode(before)), list(encode(before + text))
+    return both[len(start) :] if both[: len(start)] == start else list(encode(text))

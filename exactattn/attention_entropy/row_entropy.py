@@ -11,11 +11,11 @@ import gmpy2
 import numpy as np
 from flint import arb
 
+from exactattn.attention_entropy.rounding import read_format, refuse_sum, tolerance
 from exactattn.errors import InputError
 from exactattn.numbers import Ball, ExpNumber, bits_for, refine, scalars, to_arb, to_fmpq, workprec
 from exactattn.numbers.printing import approximation, sympy_number
 from exactattn.numbers.reading import items
-from exactattn.parity.rounding import read_format, refuse_sum, tolerance
 
 
 def entropy(

@@ -10,11 +10,9 @@ import numpy as np
 
 from exactattn._limits import describe, whole
 from exactattn._progress import progress_bar
+from exactattn.attention_entropy.head_entropies import REDUCTIONS, Floats, checked_entropies
+from exactattn.attention_entropy.word_problems import CONDITIONS, Problem, prompts
 from exactattn.errors import InputError
-from exactattn.parity.head_entropies import REDUCTIONS, Floats, checked_entropies
-from exactattn.studies.word_problems import CONDITIONS, Problem, prompts
-
-__all__ = ["Contrast", "Entropies", "compare_conditions", "compare_models", "measure"]
 
 RESAMPLES = 2000
 _INTERVAL = (0.025, 0.975)
@@ -27,7 +25,9 @@ class Entropies:
     rows: dict[str, dict[str, Floats]]
 
     @classmethod
-    def of(cls, arrays: Iterable[tuple[Any, str, Any]], *, precision: str | None = None) -> Entropies:
+    def of(
+        cls, arrays: Iterable[tuple[Any, str, Any]], *, precision: str | None = None, causal: bool = True
+    ) -> Entropies:
         """From (problem, condition, attention), where attention is layers × heads × scored rows × T.
 
         Every problem needs the conditions "answer" and "solution"; "shuffled" is for all or for none.
@@ -44,7 +44,9 @@ class Entropies:
                     f"{name} has shape {tuple(shape)}; it must be layers × heads × rows × T, with only the "
                     "rows that follow the question, as in attention[:, :, question_length:]"
                 )
-            rows[str(problem)][condition] = checked_entropies(attention, name, precision=precision)
+            rows[str(problem)][condition] = checked_entropies(
+                attention, name, causal=causal, precision=precision
+            )
         _check_complete(rows)
         return cls(rows)
 
@@ -99,10 +101,10 @@ def measure(
     attention: Callable[[list[int], int], Any],
     *,
     seed: int = 0,
-    precision: str | None = None,
+    causal: bool = True,
     progress: bool | None = None,
 ) -> Entropies:
-    """Run any causal model on the problems, such as those of `word_problems`.
+    """Run a model on the problems, such as those of `word_problems`.
 
     `encode` turns text into tokens. `attention(tokens, last)` returns layers × heads × last × T weights.
     """
@@ -114,7 +116,7 @@ def measure(
                 yield case.problem, case.condition, attention(case.tokens, case.last)
                 bar.update()
 
-        return Entropies.of(arrays(), precision=precision)
+        return Entropies.of(arrays(), causal=causal)
 
 
 def compare_conditions(entropies: Entropies, *, seed: int = 0) -> list[Contrast]:
