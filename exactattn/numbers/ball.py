@@ -11,14 +11,17 @@ from flint import arb
 
 from exactattn._limits import MAX_BITS, describe
 from exactattn.errors import DivisionByZero, InputError, LimitError, Undecided
-from exactattn.numbers import reading
 from exactattn.numbers.concrete import Concrete as Concrete
 from exactattn.numbers.convert import latex_decimal, midpoint, to_fmpq
+from exactattn.numbers.formatting import Rounding, laid_out, with_radius
 from exactattn.numbers.precision import MAX_WORKING_BITS, bits_for, digits_in, precisions, workprec
 from exactattn.numbers.reading import NotRational, rational
+from exactattn.numbers.reading import operand as read_operand
 from exactattn.numbers.scalar_base import Scalar
 
 _TINY_EXPONENT = -(MAX_BITS // 2)  # endpoints are rounded outward rather than written below 2 to this power
+_POWER_GUARD_BITS = 64
+_RADIUS_BITS = 30  # flint's
 
 
 class Ball(Concrete):
@@ -122,7 +125,7 @@ class Ball(Concrete):
         if isinstance(other, Ball):
             return other
         try:
-            return Ball._wrap(to_arb(reading.operand(other), self._bits), self._bits)
+            return Ball._wrap(to_arb(read_operand(other), self._bits), self._bits)
         except NotRational:
             return None
 
@@ -159,7 +162,7 @@ class Ball(Concrete):
     def __pow__(self, exponent: Any) -> Ball:
         power = rational(exponent, "the exponent")
         if power.denominator != 1:
-            return self.sqrt() ** power.numerator if power.denominator == 2 else (self.log() * power).exp()
+            return self._fractional_power(power)
         if power < 0:
             return (1 / self) ** -power
         even = power % 2 == 0
@@ -168,6 +171,23 @@ class Ball(Concrete):
             source = abs(self) if even else self
             ends = [end**power.numerator if power else arb(1) for end in source._ends()]
             return Ball._wrap(ends[0].union(ends[1]), self._bits, source._nonnegative)
+
+    def _fractional_power(self, power: Fraction) -> Ball:
+        low, high = self._ends()
+        if high < 0:
+            raise InputError(f"a fractional power needs a number that is not negative, not {self}")
+        if low < 0:
+            raise Undecided(
+                f"a fractional power needs a number that is not negative, and {self} may be; use more digits"
+            )
+        if power < 0 and high.is_zero():
+            raise DivisionByZero("division by zero")
+        if power < 0 and low.is_zero():
+            raise Undecided("the divisor's enclosure contains zero; use more digits")
+        with workprec(self._bits + _POWER_GUARD_BITS):
+            ends = [end if end.is_zero() else end ** arb(to_fmpq(power)) for end in (low, high)]
+        with workprec(self._bits):
+            return Ball._wrap(ends[0].union(ends[1]), self._bits, True)
 
     def __neg__(self) -> Ball:
         return Ball._wrap(self._arb.neg(exact=True), self._bits)
@@ -236,7 +256,7 @@ class Ball(Concrete):
         signs = _possible_signs(self._ends(), operand._ends())
         if len(signs) > 1 and not isinstance(other, Scalar | arb):
             # Rounding a rational must not cost the answer, unless the endpoints are too long to write.
-            point = rational(reading.operand(other))
+            point = rational(read_operand(other))
             with suppress(LimitError):
                 signs &= _possible_signs((self.lower, self.upper), (point, point))
         if signs <= true_signs or not signs & true_signs:
@@ -282,6 +302,14 @@ class Ball(Concrete):
             text = self._arb.str(digits_in(self._bits))
         return text if text.startswith("[") else f"[{text}]"
 
+    def __format__(self, spec: str) -> str:
+        """The digits asked for if the whole ball rounds to them, and otherwise a midpoint with its radius."""
+        rounding = Rounding.of(spec)
+        if rounding is None:
+            return format(str(self), spec)
+        low, high = rounding.ends(self._arb)
+        return laid_out(high, spec) if low == high else with_radius(self._arb, rounding)
+
     def _repr_latex_(self) -> str:
         shown = map(latex_decimal, repr(self)[1:-1].split("+/-"))
         return "$\\left[" + r" \pm ".join(shown) + "\\right]$"
@@ -303,7 +331,12 @@ def _divide(top: arb, bottom: arb) -> arb:
 
 
 def _rebuild(mid: tuple[int, int], radius: tuple[int, int], bits: int, nonnegative: bool) -> Ball:
-    return Ball._wrap(arb(mid, radius) if radius[0] else arb(mid), bits, nonnegative)
+    if not radius[0]:
+        return Ball._wrap(arb(mid), bits, nonnegative)
+    # flint may round a radius up even when it fits, so offer a hair less, and take that if it lands exactly.
+    shift = 2 * _RADIUS_BITS
+    ball = arb(mid, ((radius[0] << shift) - 1, radius[1] - shift))
+    return Ball._wrap(ball if ball.rad() == arb(radius) else arb(mid, radius), bits, nonnegative)
 
 
 def to_arb(value: Any, bits: int) -> arb:

@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 from flint import arb
@@ -19,6 +20,7 @@ from exactattn.numbers.convert import latex_decimal, to_fraction, to_mpq
 from exactattn.numbers.expsums import (
     ONE,
     ExpSum,
+    added,
     certainly_irrational,
     check_expansion,
     collect,
@@ -27,7 +29,9 @@ from exactattn.numbers.expsums import (
     monic,
     product,
     scaled,
+    shared,
 )
+from exactattn.numbers.formatting import EXACT, Rounding, laid_out
 from exactattn.numbers.precision import bits_for, workprec
 from exactattn.numbers.reading import NotRational, operand, rational
 from exactattn.numbers.scalar_base import Scalar
@@ -218,6 +222,15 @@ class ExpNumber(Concrete):
     def __str__(self) -> str:
         return printing.text_form(self._parts)
 
+    def __format__(self, spec: str) -> str:
+        rounding = Rounding.of(spec)
+        if rounding is None:
+            return format(str(self), spec)
+        digits = rounding.digits(self._enclosure(_QUICK_BITS))
+        low, high = rounding.ends(self._enclosure(bits_for(digits)))
+        # No precision parts 1/4 − e^-10⁹ from the tie at 1/4, but an exact comparison does.
+        return laid_out(low if low == high or 2 * self < rational(EXACT.add(low, high)) else high, spec)
+
     def _repr_latex_(self) -> str:
         value = latex_decimal(printing.approximation(self))
         return rf"$\displaystyle {printing.latex_form(self._parts)} \approx {value}$"
@@ -247,9 +260,11 @@ def _negated(parts: tuple[Ratio, ...]) -> tuple[Ratio, ...]:
 
 def _size(parts: tuple[Ratio, ...]) -> tuple[int, int, int]:
     """The terms in all denominators, those in all numerators, and the bits of the longest coefficient."""
-    bottoms = [term for bottom, _ in parts for term in bottom]
-    tops = [term for _, top in parts for term in top]
-    return len(bottoms), len(tops), longest_coefficient(bottoms + tops)
+    bottoms = tops = bits = 0
+    for bottom, top in parts:
+        bottoms, tops = bottoms + len(bottom), tops + len(top)
+        bits = max(bits, longest_coefficient(bottom), longest_coefficient(top))
+    return bottoms, tops, bits
 
 
 def _multiply(first: tuple[Ratio, ...], second: tuple[Ratio, ...], *, irrational: bool) -> Any:
@@ -293,14 +308,20 @@ def from_ratios(ratios: Iterable[Ratio], *, irrational: bool = False) -> Any:
 
     `irrational` promises that the sum is zero or irrational, which saves the test.
     """
-    merged: dict[ExpSum, ExpSum] = {}
+    numerators: dict[ExpSum, list[ExpSum]] = {}
     for ratio in ratios:
         bottom, top = _normalised(*ratio)
-        while top and bottom in merged:
-            bottom, top = _cancel(bottom, collect(merged.pop(bottom) + top))
-        if top:
-            merged[bottom] = top
-    parts = tuple(sorted(merged.items()))
+        numerators.setdefault(shared(bottom), []).append(top)
+    undivided, merged = numerators.pop(ONE, []), []
+    for bottom, tops in numerators.items():
+        bottom, top = _cancel(bottom, added(tops))
+        if bottom is ONE:
+            undivided.append(top)
+        elif top:
+            merged.append((bottom, top))
+    if top := added(undivided):
+        merged.append((ONE, top))
+    parts = tuple(sorted(merged))
     if not parts:
         return Fraction(0)
     if irrational or (len(parts) > 1 and certainly_irrational(parts)):
@@ -311,6 +332,27 @@ def from_ratios(ratios: Iterable[Ratio], *, irrational: bool = False) -> Any:
     if bottom == ONE and len(top) == 1 and not top[0][0]:
         return to_fraction(top[0][1])
     return _build(parts)
+
+
+def from_reduced_ratios(ratios: list[Ratio]) -> Any:
+    """`from_ratios` for a sum known to be irrational, with monic denominators of which none cancels."""
+    ratios.sort()
+    for first, second in pairwise(ratios):
+        if first[0] == second[0]:
+            return from_ratios(ratios, irrational=True)
+    return _build(tuple(ratios))
+
+
+def exact_sum(values: Iterable[Any]) -> Any:
+    """The sum of Fractions and ExpNumbers in one pass, where `sum` would rebuild it for each term."""
+    constant = Fraction(0)
+    ratios: list[Ratio] = []
+    for value in values:
+        if isinstance(value, ExpNumber):
+            ratios.extend(value._parts)
+        else:
+            constant += value
+    return from_ratios([*ratios, *(_parts_of(constant) or ())]) if ratios else constant
 
 
 def _enclose_ratios(parts: tuple[Ratio, ...], bits: int) -> arb:

@@ -138,3 +138,31 @@ def test_rounding_answers_only_for_the_whole_ball():
     for rounding in (math.floor, math.ceil, int, lambda x: round(x / 2)):
         with pytest.raises(ea.Undecided):
             rounding(3 * ea.Ball("1/3"))
+
+
+@given(small, st.fractions(0, 5), st.integers(1, 40))
+def test_pickling_keeps_the_ends(mid, radius, digits):
+    for ball in ea.Ball(mid, radius, digits=digits), ea.Ball(mid, radius / 1000, digits=digits).exp():
+        copy = pickle.loads(pickle.dumps(ball))
+        assert (copy.lower, copy.upper) == (ball.lower, ball.upper)
+
+
+def test_fractional_powers_reach_zero():
+    root = abs(ea.Ball(0, 8)) ** F(1, 3)
+    assert root.lower == 0 and 2 <= root.upper < F(201, 100)
+    assert ea.Ball(0) ** F(2, 3) == 0
+    assert F(1, 4) in ea.Ball(8) ** F(-2, 3)
+
+
+@pytest.mark.parametrize(
+    ("ball", "power", "error"),
+    [
+        (ea.Ball(0), F(-1, 3), ZeroDivisionError),
+        (abs(ea.Ball(0, 1)), F(-1, 3), ea.Undecided),
+        (ea.Ball(0, 1), F(1, 3), ea.Undecided),
+        (ea.Ball(-8), F(1, 3), ea.InputError),
+    ],
+)
+def test_fractional_powers_outside_their_domain(ball, power, error):
+    with pytest.raises(error):
+        ball**power

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from reference import as_fraction
 
 import exactattn as ea
+from exactattn.numbers.expnumber import exact_sum
 from exactattn.numbers.from_sympy import from_sympy
 
 e = ea.exp(1)
@@ -124,3 +125,19 @@ def test_a_truth_value_counts_in_arithmetic_as_it_does_with_fractions():
     textbook = tuple(tuple(p[i] * ((i == j) - p[j]) for j in range(2)) for i in range(2))
     assert textbook == ea.jacobian(ea.softmax, [1, 0]) and e > True
     assert 3 in ea.Ball(2) + True and ea.Ball(1) <= True
+
+
+@given(st.lists(st.tuples(small, small), min_size=1, max_size=30))
+def test_long_sums_agree_in_any_order_and_with_mpmath(terms):
+    values = [c * ea.exp(s) for c, s in terms]
+    total = exact_sum(values)
+    assert total == sum(values) == sum(reversed(values))
+    assert float(total) == pytest.approx(float(both(terms)[1]), abs=1e-9)
+
+
+def test_weights_share_one_denominator_even_after_pickling():
+    terms = [ea.exp(F(k, 7)) for k in range(50)]
+    inverse = 1 / exact_sum(terms)
+    weights = pickle.loads(pickle.dumps([term * inverse for term in terms]))
+    assert len({id((3 * weight)._parts[0][0]) for weight in weights}) == 1
+    assert exact_sum(weights) == sum(weights) == 1
