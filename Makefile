@@ -1,9 +1,9 @@
-# Every target sets up what it needs in a local virtual environment.
+# Every target sets up the Python packages that it needs in a local virtual environment.
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs notebooks
+.PHONY: demo test lint docs formal notebooks
 
 demo: $(VENV)/.with-base
 	$(BIN)/exactattn recover examples/demo_model.json
@@ -20,6 +20,9 @@ lint: $(VENV)/.with-lint
 
 docs: $(VENV)/.with-docs
 	$(BIN)/mkdocs build --strict
+
+formal:
+	@formal/check
 
 # Jupyter needs to be told when it runs as root, as it does in most containers.
 notebooks: $(VENV)/.with-notebooks

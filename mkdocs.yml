@@ -35,6 +35,7 @@ nav:
       - claims.md
       - proofs-check.md
       - certificates.md
+      - coq.md
       - catalogue.md
       - sweeps.md
   - Recovery:
