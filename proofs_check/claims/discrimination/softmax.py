@@ -170,7 +170,7 @@ def _variance_at(A: Any, M: Any, x: Any) -> Any:
 _SLOPES = [Fraction(k, 8) for k in range(-8, 8)]
 _HALF_CIRCLE = [((1 - t * t) / (1 + t * t), 2 * t / (1 + t * t)) for t in _SLOPES]
 # Queries with ‖x‖ ≤ 2, by their dimension.
-_GRIDS = {
+_GRIDS: dict[int, list[Any]] = {
     1: [[Fraction(k, 5)] for k in range(-10, 11)],
     2: [scale(length, x) for length in (-2, -1, 1, 2) for x in _HALF_CIRCLE],
 }

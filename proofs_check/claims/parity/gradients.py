@@ -108,7 +108,8 @@ def _after_one_step(problem: Task, rate: Any = Fraction(1, 10)) -> Network:
 def _neuron_inputs(task: Any, rate: Any) -> list[tuple[Any, list[Any]]]:
     """For each input, step and neuron after one step: U_r·q, and V_r·e for the tokens that q sees."""
     problem = Task(*task)
-    network, found = _after_one_step(problem, rate), []
+    network = _after_one_step(problem, rate)
+    found: list[tuple[Any, list[Any]]] = []
     for x in product((0, 1), repeat=problem.bits):
         tokens = [2 * position + bit for position, bit in enumerate(problem.sequence(x))]
         for i in range(problem.bits, len(tokens)):
@@ -133,7 +134,7 @@ _PATTERN = r"U_r \cdot q + V_r \cdot z > 0 \iff U_r \cdot q > 0"
     deep={"task": _tasks([3, 4, 5], [1, 2, 3])},
 )
 @claim(task=_tasks([2, 3], [1, 2], (4, (3, 1, 4))))
-def relu_pattern(task: Any) -> bool:
+def relu_pattern(task: Any) -> Any:
     """After one step at rate η = M/10, V is no longer zero. Yet on every input, the initial U still decides
     which neurons are active, by the query's position and bit alone."""
     return _after_one_step(Task(*task)).value_weights.any() and _keeps_pattern(task, Fraction(1, 10))

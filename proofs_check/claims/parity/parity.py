@@ -93,9 +93,9 @@ def construction(task: Any, cot: bool) -> Any:
     expected="exhausted",
     deep={"task": _tasks(range(1, 13))},
 )
-@claim(task=_tasks([4]), cot=spaces.choice([False, True]))
+@claim(task=spaces.choice([*_every_secret(5), (12, (1, 2, 3, 4))]), cot=spaces.choice([False, True]))
 def construction_margin(task: Any, cot: bool) -> Any:
-    """By `minimum_margin`, that margin holds for every secret among n ≤ 6 bits, and also at n = 12."""
+    """By `minimum_margin`, that margin holds for every secret among n ≤ 5 bits, and also at n = 12."""
     problem = Task(*task, cot=cot)
     return parity.minimum_margin(parity.construct(problem), problem).value >= Fraction(3, 4)
 

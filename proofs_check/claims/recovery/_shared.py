@@ -101,7 +101,11 @@ class Run(NamedTuple):
 
 
 def recorded_run(hidden: Attention, *, precision: str | int = "exact", **options: Any) -> Run:
-    """Recover `hidden` through a plain function, so that the learner can reach nothing but numbers."""
+    """Recover `hidden` through a plain function, so that the learner can reach nothing but numbers.
+
+    The stated counts are the schedule's, so no confirming queries follow it.
+    """
     options |= {"dim": hidden.dim, "base": hidden.base, "precision": precision}
     planned, oracle = list(schedule(**options)), hidden.oracle(precision, record=True)
-    return Run(hidden, planned, oracle, recover(lambda tokens: oracle(tokens), progress=False, **options))
+    result = recover(lambda tokens: oracle(tokens), confirm=0, progress=False, **options)
+    return Run(hidden, planned, oracle, result)

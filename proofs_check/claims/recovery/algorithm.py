@@ -188,6 +188,6 @@ def _invisible_certificate(H_0: int, seed: int) -> Any:
 )
 @claim(H_0=spaces.integers(1, 2), seed=_SEED)
 def bound_too_low(H_0: int, seed: int) -> Any:
-    """H₀ need not be a true bound: whatever the learner calls exact is right."""
+    """H₀ need not be a true bound: whatever the learner calls exact after the schedule is right."""
     run = recorded_run(_invisible(H_0, seed), max_heads=H_0, seed=seed)
     return run.result.guarantee != "exact" or run.is_exact

@@ -123,5 +123,5 @@ def jacobian(c: Vector, r: Vector) -> Any:
 @claim(c=spaces.vectors(2), r=spaces.vectors(2, spaces.rationals(1, 3, 1)))
 def equal_poles(c: Vector, r: Vector) -> Any:
     """The Jacobian is non-singular even if two r_h coincide."""
-    assume(all(c))
+    assume(all(c_h != 0 for c_h in c))
     return determinant(_jacobian(c, r)) != 0

@@ -110,7 +110,7 @@ _SMALL = {"c": spaces.vectors(2), "r": spaces.vectors(2, spaces.rationals(1, 3, 
 @claim(**_SMALL)
 def equal_poles(c: Vector, r: Vector) -> Any:
     """The system has one solution even if two r_h coincide."""
-    assume(all(c))
+    assume(all(c_h != 0 for c_h in c))
     return determinant(_system(c, r)) != 0
 
 
@@ -124,7 +124,7 @@ def equal_poles(c: Vector, r: Vector) -> Any:
 @claim(**_SMALL)
 def zero_value(c: Vector, r: Vector) -> Any:
     """The system has one solution even if some c_h is zero."""
-    assume(distinct(r) and any(c))
+    assume(distinct(r) and any(c_h != 0 for c_h in c))
     return determinant(_system(c, r)) != 0
 
 

@@ -271,7 +271,7 @@ def vandermonde(c: Vector, s: Vector) -> Any:
 @claim(c=spaces.vectors(2), s=spaces.vectors(2))
 def vandermonde_repeats(c: Vector, s: Vector) -> Any:
     """The only solution is zero even if the s_k repeat."""
-    return any(_moment(c, s, n) for n in range(2)) or not any(c)
+    return any(_moment(c, s, n) != 0 for n in range(2)) or all(c_k == 0 for c_k in c)
 
 
 def _identified(a: Attention, b: Attention, length: int) -> bool:

@@ -109,7 +109,7 @@ def twins(u: Vector, q: Vector) -> Any:
 @claim(u=spaces.vectors(2), q=spaces.vectors(2))
 def unequal_lengths(u: Vector, q: Vector) -> Any:
     """The two models also answer alike along orthogonal directions of unequal lengths."""
-    assume(any(u))
+    assume(value(u, u) != 0)
     return _answer_alike(u, q, [2])
 
 

@@ -95,6 +95,12 @@ def _crosses(model: Attention, u: Any, q: Any, m: int) -> Any:
     return response(model, u, q, m) < 0
 
 
+def _is_short(model: Attention, u: Any, q: Any) -> Any:
+    terms = [(abs(value(u, head.v)), abs(logit(u, head.W, q))) for head in model.heads]
+    drift = sum(c * s for c, s in terms)
+    return all(s <= 1 for _, s in terms) and 2 * drift < abs(value(u, _value_sum(model)))
+
+
 # Where the values nearly cancel, a long u gives R(m) the wrong sign.
 _VALUES = [(1, 0), (1, 1), (2, -1), (-1, 2), (10, -9), (-9, 10)]
 _CANCELLING = spaces.choice(
@@ -116,9 +122,7 @@ _CANCELLING = spaces.choice(
 def short_direction(model: Attention, u: Any, m: int) -> Any:
     """With s_h = uᵀW_h q and c_h = uᵀv_h, R(m) has the sign of uᵀΣv once u is short enough. So halving u
     gives every probe a sign change to bisect."""
-    terms = [(abs(value([u], head.v)), abs(logit([u], head.W, [1]))) for head in model.heads]
-    assume(all(s <= 1 for _, s in terms))
-    assume(2 * sum(c * s for c, s in terms) < abs(value([u], _value_sum(model))))
+    assume(_is_short(model, [u], [1]))
     return _crosses(model, [u], [1], m)
 
 
