@@ -1,18 +1,20 @@
 """Building a command from a package of modules, and turning every way it can end into an exit status."""
 
+import functools
 import importlib
 import os
 import pkgutil
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from exactattn.cli.guarding import guarded
+from exactattn.cli.flag_advice import advising_flags
 from exactattn.cli.output import spell_for_any_terminal
+from exactattn.cli.overwriting import inputs_protected
 from exactattn.errors import ExactAttnError, RecoveryError, Undecided
 
 _TRACEBACK_VARIABLE = "EXACTATTN_TRACEBACK"
@@ -58,8 +60,17 @@ def application(name: str, description: str, package: str | None = None) -> type
     for found in pkgutil.iter_modules(importlib.import_module(package).__path__) if package else ():
         if not found.name.startswith("_"):
             module = importlib.import_module(f"{package}.{found.name}")
-            app.command(found.name.replace("_", "-"))(guarded(module.command))
+            app.command(found.name.replace("_", "-"))(_with_shared_rules(module.command))
     return app
+
+
+def _with_shared_rules(command: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(command)
+    def run(**arguments: Any) -> Any:
+        with inputs_protected(arguments), advising_flags(arguments):
+            return command(**arguments)
+
+    return run
 
 
 def run_application(app: typer.Typer, arguments: Sequence[str]) -> int:

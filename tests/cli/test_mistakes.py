@@ -1,13 +1,15 @@
 """Slips that any command has to survive."""
 
 import io
+import py_compile
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from exactattn.cli import run
-from exactattn.cli.guarding import with_flags
+from exactattn.cli.flag_advice import with_flags
 
 
 @pytest.mark.parametrize(
@@ -28,6 +30,37 @@ def test_no_command_writes_over_a_file_of_its_own(shell, line, message):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert message in shell(line, 2).err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize("output", ["weight.json", "weight_reader.py"])
+def test_no_command_writes_over_what_the_users_code_reads(shell, monkeypatch, output):
+    Path("weight.json").write_text("3")
+    Path("weight_reader.py").write_text(
+        "def weight():\n    with open('weight.json') as f: return int(f.read())"
+    )
+    Path("mine.py").write_text(
+        "from weight_reader import weight\ndef f(tokens): return weight() * tokens[-1][0]"
+    )
+    py_compile.compile("weight_reader.py")
+    monkeypatch.delitem(sys.modules, "weight_reader", raising=False)
+    shell("schedule --dim 1 --heads 1 -o queries.jsonl")
+    before = Path(output).read_bytes()
+    assert "also an input" in shell(f"answer queries.jsonl --oracle mine.py:f -o {output}", 2).err
+    assert Path(output).read_bytes() == before
+    for _ in range(2):  # A file that was not read may be replaced.
+        shell("answer queries.jsonl --oracle mine.py:f -o answers.txt")
+
+
+def test_no_command_writes_over_its_standard_input(shell):
+    before = Path("demo_model.json").read_bytes()
+    with open("demo_model.json") as model:
+        line = [sys.executable, "-m", "exactattn", "recover", "-", "-o", "demo_model.json"]
+        assert subprocess.run(line, stdin=model, capture_output=True).returncode == 2
+    assert Path("demo_model.json").read_bytes() == before
+
+
+def test_a_missing_option_is_named(shell):
+    assert "Missing option '--dim'" in shell("random --heads 2", 2).err
 
 
 def test_advice_names_flags_rather_than_keywords(shell):

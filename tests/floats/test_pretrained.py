@@ -345,3 +345,7 @@ def test_recover_layer_command(tmp_path, capsys):
     assert ea.parameter_distance(ea.load(found), ea.from_pretrained(tmp_path, readout=2)) < 1e-8
     assert run(["recover-layer", str(tmp_path), "--layer", "1"]) == 2
     assert "layers 0 to 0" in capsys.readouterr().err
+    before = (tmp_path / "config.json").read_bytes()
+    assert run(["recover-layer", str(tmp_path), "-o", str(tmp_path / "config.json")]) == 2
+    assert "also an input" in capsys.readouterr().err
+    assert (tmp_path / "config.json").read_bytes() == before

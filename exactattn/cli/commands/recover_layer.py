@@ -24,11 +24,14 @@ def command(
     number for each query. The result is then compared with the weights.
     """
     from exactattn.files import save
+    from exactattn.files.atomic import check_writable
     from exactattn.files.pretrained import from_pretrained
     from exactattn.studies.layer_recovery import head_errors, recover_layer
 
     check_model_output(output)
     hidden = from_pretrained(model, layer, readout)
+    if output is not None:
+        check_writable(output)  # Only now is it known which files are inputs.
     result = recover_layer(hidden, seed=seed, progress=progress)
     errors = head_errors(result.model, hidden)
     if output is not None:
