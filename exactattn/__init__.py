@@ -1,6 +1,10 @@
 """Attention in exact arithmetic: every answer is exact, rigorously enclosed, or marked as an estimate."""
 
 from exactattn import algebra, discrimination, files, parity, plots, studies, sweeps
+from exactattn.arrays import Array, array, attend, softmax
+from exactattn.arrays.derivatives import derivative, gradient, jacobian
+from exactattn.arrays.linear import add, dot, matmul, norm, scale, subtract, transpose
+from exactattn.arrays.weights import hardmax, logsumexp
 from exactattn.discrimination import (
     best_query,
     distinguishable,
@@ -15,13 +19,10 @@ from exactattn.errors import ExactAttnError, InputError, LimitError, RecoveryErr
 from exactattn.files import load, save
 from exactattn.files.pretrained import from_pretrained, from_torch
 from exactattn.models.attention import Attention
-from exactattn.models.blocks import attend, softmax
-from exactattn.models.derivatives import derivative, gradient, jacobian
 from exactattn.models.distance import parameter_distance
 from exactattn.models.equivalence import separating_input
 from exactattn.models.head import LowRank
 from exactattn.models.leverage import Leverage
-from exactattn.models.linear import add, dot, matmul, norm, scale, subtract, transpose
 from exactattn.models.softmax_model import Softmax
 from exactattn.models.transformer import Transformer
 from exactattn.numbers import Ball, ExpNumber, exp, log, maximum, minimum, relu, sqrt, working_digits
@@ -32,6 +33,7 @@ from exactattn.recovery.transformer import recover_transformer
 from exactattn.studies.audit import audit
 
 __all__ = [
+    "Array",
     "Attention",
     "Ball",
     "ExactAttnError",
@@ -49,6 +51,7 @@ __all__ = [
     "Undecided",
     "add",
     "algebra",
+    "array",
     "attend",
     "audit",
     "best_query",
@@ -61,12 +64,14 @@ __all__ = [
     "from_pretrained",
     "from_torch",
     "gradient",
+    "hardmax",
     "hellinger_squared",
     "jacobian",
     "kl_divergence",
     "load",
     "local_variance",
     "log",
+    "logsumexp",
     "matmul",
     "maximum",
     "minimum",

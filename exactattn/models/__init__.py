@@ -1,1 +1,1 @@
-"""Models, and the building blocks that define them."""
+"""Models of attention."""

@@ -14,19 +14,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactattn._limits import MAX_DIGITS, MAX_DIM, MAX_HEADS, MAX_PARAMETERS, MAX_SYMBOLS, describe, whole
+from exactattn.arrays import Array, array, attend
+from exactattn.arrays.bases import Base, read_base
+from exactattn.arrays.duals import Dual
+from exactattn.arrays.lengths import Length, is_fixed, length_text, mismatch
 from exactattn.errors import InputError
+from exactattn.expressions.nodes import Node, node
+from exactattn.expressions.symbols import Symbol, call, lift
 from exactattn.models import display
-from exactattn.models.blocks import attend, inner
 from exactattn.models.digits import DigitsEvaluator
 from exactattn.models.exact import exact_output
 from exactattn.models.floating import FloatEvaluator, float_array, float_weights
 from exactattn.models.head import Head, is_plain_zero
 from exactattn.models.scoring import Scorer
+from exactattn.models.small_exact import SmallEvaluator
 from exactattn.numbers import Ball, bits_for, enclose, scalar, scalar_rows, working_digits
 from exactattn.numbers.reading import items
 from exactattn.numbers.scalar_base import is_formula
 from exactattn.oracles import Oracle, Tokens
-from exactattn.oracles.formats import Base, read_base, read_precision
+from exactattn.oracles.formats import read_precision
 
 _SPARE_BITS = 12  # of the margin that bits_for adds
 _EXTRA_DIGITS = (0, 50, 500, 5000)
@@ -112,20 +118,29 @@ class Attention:
         return cls(pairs, base, dim=dim)
 
     def __call__(self, tokens: Any) -> Any:
-        if isinstance(tokens, Tokens):
-            rows: Any = tokens
-            self._check_width(tokens.dim)
-        else:
-            rows = scalar_rows(tokens, "tokens")
-            self._check_width(len(rows[0]))
-            if all(type(entry) is Fraction for row in rows for entry in row):
-                rows = Tokens.from_fractions(rows)
-        if isinstance(rows, Tokens) and self._is_rational:
-            return exact_output(self._scorer, rows, self.base, self.constant)
+        if type(tokens) is Array:
+            if not is_fixed(tokens._grid.shape):
+                return self._by_definition(tokens)
+            tokens = tokens.tolist()
+        if (output := self._small(tokens)) is not None:
+            return output
+        rows = read_tokens(tokens)
+        if not (isinstance(rows, Tokens) and self._is_rational):
+            return self._by_definition(array(rows))
+        self._check_width(rows.dim)
+        return exact_output(self._scorer, rows, self.base, self.constant)
+
+    def _by_definition(self, X: Array) -> Any:
+        if X.ndim != 2:
+            raise InputError("tokens must be a matrix, with one token in each row")
+        self._check_width(X._grid.shape[1])
+        parts = [X, *(part for head in self.heads for part in (head.W, head.v, head.b))]
+        kinds = {type(entry) for part in parts for entry in part._grid.samples()}
+        if Symbol in kinds and Dual not in kinds | {type(self.constant)}:
+            return call("attention", self._node(), X._node())
         total = self.constant
         for head in self.heads:
-            query = [inner(row, rows[-1]) + bias for row, bias in zip(head.W, head.b)]
-            total = total + attend([query], rows, [[inner(x, head.v)] for x in rows], base=self.base)[0][0]
+            total = total + attend([head.W @ X[-1] + head.b], X, (X @ head.v)[:, None], base=self.base)[0, 0]
         return total
 
     def evaluate(self, tokens: Any, digits: int = 50) -> Ball:
@@ -195,13 +210,26 @@ class Attention:
     def _scorer(self) -> Scorer:
         return Scorer(self.heads)
 
+    @cached_property
+    def _small(self) -> SmallEvaluator:
+        return SmallEvaluator(self.heads, self.dim, self.base, self.constant)
+
+    def _node(self) -> Node:
+        heads = [[part._node() for part in (head.W, head.v, head.b)] for head in self.heads]
+        return node(
+            "model", lift(heads), lift(self.constant), *([] if self.base == "e" else [lift(self.base)])
+        )
+
     def _require_rational(self, purpose: str) -> None:
         if not self._is_rational:
             raise InputError(f"{purpose} needs a model whose entries are all rational")
 
-    def _check_width(self, width: int) -> None:
+    def _check_width(self, width: Length) -> None:
         if width != self.dim:
-            raise InputError(f"each token has {width} entries, but the model has dimension {self.dim}")
+            mismatch(
+                f"each token has {length_text(width)} entries, but the model has dimension {self.dim}",
+                [width],
+            )
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Attention):
@@ -262,6 +290,15 @@ def check_size(dim: Any, heads: Any, name: str = "heads") -> tuple[int, int]:
     return dim, heads
 
 
+def read_tokens(tokens: Any) -> Tokens | Array:
+    """Rational tokens in the form that the fast evaluators take, and any others as an Array."""
+    if isinstance(tokens, Tokens) or (isinstance(tokens, Array) and not is_fixed(tokens._grid.shape)):
+        return tokens
+    rows = scalar_rows(tokens, "tokens")
+    is_rational = all(isinstance(entry, Fraction) for row in rows for entry in row)
+    return Tokens.from_fractions(rows) if is_rational else Array.of_rows(rows)
+
+
 def _read_head(head: Any, name: str) -> Head:
     if isinstance(head, Head):
         return head
@@ -274,7 +311,7 @@ def _order(first: Head, second: Head) -> int:
     """Lexicographic in (W, b), multiplying factors out only to break a tie."""
     if first._first_row != second._first_row:
         return -1 if first._first_row < second._first_row else 1
-    return -1 if (first.W, first.b) < (second.W, second.b) else 1
+    return -1 if [*first.W.ravel(), *first.b] < [*second.W.ravel(), *second.b] else 1
 
 
 def _rebuild(heads: tuple[Head, ...], base: Base, constant: Any, dim: int) -> Attention:

@@ -4,14 +4,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
+from exactattn.arrays.bases import Base
+from exactattn.arrays.display import MOST_ENTRIES_SHOWN, is_long, latex_entry, latex_matrix
 from exactattn.models.head import Head, literal
 from exactattn.numbers import to_text
-from exactattn.numbers.convert import latex_decimal, to_latex
 from exactattn.numbers.printing import approximation
-from exactattn.numbers.scalar_base import is_formula
-from exactattn.oracles.formats import Base
-
-MOST_ENTRIES_SHOWN = 2000
 
 
 def _summary(heads: Sequence[Head], dim: int, base: Base) -> str:
@@ -23,15 +20,10 @@ def too_large(heads: Sequence[Head], dim: int) -> bool:
     return len(heads) * dim * dim > MOST_ENTRIES_SHOWN
 
 
-def _is_long(value: Fraction) -> bool:
-    """Such entries come from floats or enclosures, and read better as decimals marked with ≈."""
-    return value.numerator.bit_length() + value.denominator.bit_length() > 80
-
-
 def _entry(value: Any) -> str:
     if not isinstance(value, Fraction):
         return str(value)
-    return f"≈{approximation(value)}" if _is_long(value) else to_text(value)
+    return f"≈{approximation(value)}" if is_long(value) else to_text(value)
 
 
 def _named_parts(head: Head) -> list[tuple[str, Sequence[Sequence[Any]]]]:
@@ -69,26 +61,11 @@ def text(heads: Sequence[Head], dim: int, base: Base, constant: Any) -> str:
 
 def latex(heads: Sequence[Head], dim: int, base: Base, constant: Any) -> str:
     title = _summary(heads, dim, base) + ("" if constant is None else ", plus ")
-    lines = [rf"&\text{{{title}}}" + ("" if constant is None else _latex_entry(constant))]
+    lines = [rf"&\text{{{title}}}" + ("" if constant is None else latex_entry(constant))]
     for number, head in enumerate(() if too_large(heads, dim) else heads, 1):
         parts = [f"{name}_{{{number}}} = {latex_matrix(rows)}" for name, rows in _named_parts(head)]
         lines.append("&" + r", \quad ".join(parts))
     return r"$\displaystyle \begin{aligned}" + r" \\ ".join(lines) + r"\end{aligned}$"
-
-
-def latex_matrix(rows: Sequence[Sequence[Any]]) -> str:
-    body = r" \\ ".join(" & ".join(map(_latex_entry, row)) for row in rows)
-    return rf"\begin{{pmatrix}} {body} \end{{pmatrix}}"
-
-
-def _latex_entry(value: Any) -> str:
-    if isinstance(value, Fraction):
-        return rf"{{\approx}}{latex_decimal(approximation(value))}" if _is_long(value) else to_latex(value)
-    if is_formula(value):
-        import sympy
-
-        return str(sympy.latex(value))
-    return str(value._repr_latex_()).strip("$") if hasattr(value, "_repr_latex_") else r"\ast"
 
 
 def symbol_row(name: str, count: int) -> list[Any]:

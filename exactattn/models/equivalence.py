@@ -8,6 +8,7 @@ from itertools import count, islice, product
 from typing import Any
 
 from exactattn._limits import MAX_LENGTH, describe, whole
+from exactattn.arrays import Array
 from exactattn.errors import InputError, LimitError
 from exactattn.models.attention import Attention
 from exactattn.models.head import Head, LowRank
@@ -19,7 +20,7 @@ _OVERSIZED_TRIES = 200
 _MODEST_LOGIT = 1000
 
 
-def separating_input(a: Attention, b: Attention, length: int = 3) -> tuple[tuple[Fraction, ...], ...] | None:
+def separating_input(a: Attention, b: Attention, length: int = 3) -> Array | None:
     """`length` small tokens on which `a` and `b` differ, or None if they agree on all inputs that long.
 
     None is a proof, read off the parameters. Tokens are confirmed by exact evaluation. Two tokens cannot
@@ -58,7 +59,7 @@ def separating_input(a: Attention, b: Attention, length: int = 3) -> tuple[tuple
                 trial = [*entries[:index], smaller, *entries[index + 1 :]]
                 if simpler := separating(tuple(trial[: a.dim]), tuple(trial[a.dim :])):
                     entries, found = trial, simpler
-    return tuple(token.entries for token in found)
+    return Array.of_rows([token.entries for token in found])
 
 
 def check_comparable(a: Any, b: Any) -> None:
@@ -98,7 +99,7 @@ def _odd_part(model: Attention) -> Attention:
 
 def _logit_entries(head: Head) -> Iterator[Fraction]:
     yield from head._first_row
-    for row in (*head.W[1:], head.b):
+    for row in (*head.W, head.b)[1:]:
         yield from row
 
 

@@ -11,11 +11,10 @@ from typing import Any
 from flint import fmpq_mat
 
 from exactattn._limits import MAX_DIM, whole
+from exactattn.arrays import Array
 from exactattn.errors import InputError
 from exactattn.numbers import from_fmpq_mat, matrix, scalar_rows, scalars, to_text
 from exactattn.numbers.integer_form import IntegerForm
-
-Matrix = tuple[tuple[Any, ...], ...]
 
 
 @dataclass(frozen=True, init=False)
@@ -27,8 +26,8 @@ class LowRank:
     True
     """
 
-    left: Matrix
-    right: Matrix
+    left: Array
+    right: Array
 
     def __init__(self, left: Any, right: Any) -> None:
         left, right = matrix(left, "left"), matrix(right, "right")
@@ -37,8 +36,8 @@ class LowRank:
                 f"the factors of W must be d×r and r×d, not {len(left)}×{len(left[0])} "
                 f"and {len(right)}×{len(right[0])}"
             )
-        object.__setattr__(self, "left", left)
-        object.__setattr__(self, "right", right)
+        object.__setattr__(self, "left", Array.of_rows(left))
+        object.__setattr__(self, "right", Array.of_rows(right))
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -48,28 +47,32 @@ class Head:
     It unpacks as (W, v), or as (W, v, b) when it has a bias.
     """
 
-    _weights: Matrix | LowRank
-    v: tuple[Any, ...]
-    b: tuple[Any, ...]
+    _weights: Array | LowRank
+    v: Array
+    b: Array
 
     def __init__(self, W: Any, v: Any, b: Any = None, *, name: str = "the head") -> None:
-        weights = W if isinstance(W, LowRank) else scalar_rows(W, f"{name}.W")
+        weights = W if isinstance(W, LowRank) else Array.of_rows(scalar_rows(W, f"{name}.W"))
         dim = whole(len(W.left if isinstance(W, LowRank) else weights), "the dimension", most=MAX_DIM)  # type: ignore[arg-type]
-        if not isinstance(weights, LowRank) and len(weights[0]) != dim:
-            raise InputError(f"{name}.W must be square, not {dim}×{len(weights[0])}")
+        if not isinstance(weights, LowRank) and weights.shape[1] != dim:
+            raise InputError(f"{name}.W must be square, not {dim}×{weights.shape[1]}")
         object.__setattr__(self, "_weights", weights)
         for field, given in (("v", v), ("b", (Fraction(0),) * dim if b is None else b)):
             entries = scalars(given, f"{name}.{field}")
             if len(entries) != dim:
                 raise InputError(f"{name}.{field} has {len(entries)} entries, but {name}.W is {dim}×{dim}")
-            object.__setattr__(self, field, entries)
+            object.__setattr__(self, field, Array.of((dim,), entries))
 
     @cached_property
-    def W(self) -> Matrix:
-        return from_fmpq_mat(self._flint_W) if isinstance(self._weights, LowRank) else self._weights
+    def W(self) -> Array:
+        return (
+            Array.of_rows(from_fmpq_mat(self._flint_W))
+            if isinstance(self._weights, LowRank)
+            else self._weights
+        )
 
     @property
-    def factors(self) -> tuple[Matrix, Matrix] | None:
+    def factors(self) -> tuple[Array, Array] | None:
         """(left, right) if W was given as a `LowRank`."""
         return (self._weights.left, self._weights.right) if isinstance(self._weights, LowRank) else None
 
@@ -100,14 +103,14 @@ class Head:
             return True
         if self._is_rational and other._is_rational and (self.factors or other.factors):
             return self._first_row == other._first_row and self._flint_W == other._flint_W
-        return self.W == other.W
+        return bool(self.W == other.W)
 
     @cached_property
     def _first_row(self) -> tuple[Any, ...]:
         """Nearly always enough to tell heads apart, and cheap when W is factored."""
         if not self.factors:
-            return self.W[0]
-        return from_fmpq_mat(IntegerForm.of(self.factors[0][:1]).times(self._integer_factors[1]).rational())[
+            return tuple(self.W[0])
+        return from_fmpq_mat(IntegerForm.of([self.factors[0][0]]).times(self._integer_factors[1]).rational())[
             0
         ]
 
@@ -115,7 +118,11 @@ class Head:
         return iter((self.W, self.v, self.b) if self._has_bias else (self.W, self.v))
 
     def __eq__(self, other: object) -> bool:
-        return self.v == other.v and self._same_logits(other) if isinstance(other, Head) else NotImplemented
+        return (
+            bool(self.v == other.v) and self._same_logits(other)
+            if isinstance(other, Head)
+            else NotImplemented
+        )
 
     def __hash__(self) -> int:
         return hash((self._first_row, self.v, self.b))
@@ -134,8 +141,8 @@ def is_plain_zero(entry: Any) -> bool:
 
 
 def literal(value: Any, brackets: str = "[]") -> str:
-    """Nested tuples of numbers as Python text that reads back to the same values."""
-    if isinstance(value, tuple):
+    """Arrays, or tuples of them, as Python text that reads back to the same values."""
+    if isinstance(value, tuple | Array):
         return brackets[0] + ", ".join(map(literal, value)) + brackets[1]
     if not isinstance(value, Fraction):
         return repr(value)

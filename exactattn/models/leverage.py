@@ -9,6 +9,7 @@ from typing import Any
 from flint import fmpq_mat, fmpz_mat, nmod_mat
 
 from exactattn._limits import check_bits, describe
+from exactattn.arrays import Array
 from exactattn.errors import InputError
 from exactattn.models.outcome_model import OutcomeModel, all_rational
 from exactattn.numbers import scalars, to_fmpq, to_fraction, to_text, vector
@@ -37,7 +38,7 @@ class Leverage(OutcomeModel):
         if all_rational(self.A) and (found := rank(self.A)) < self.dim:
             raise InputError(f"A has rank {found}, but a leverage model needs rank {self.dim}, its width")
 
-    def __call__(self, s: Any = None, *, squares: Any = None, bounds: Any = None) -> tuple[Any, ...]:
+    def __call__(self, s: Any = None, *, squares: Any = None, bounds: Any = None) -> Array:
         """The distribution at `s`, or at the s whose squares are `squares`.
 
         With `bounds=(c, C)`, a query with some s_i² outside [c, C] is an error.
@@ -52,7 +53,7 @@ class Leverage(OutcomeModel):
         _check_query(divisors, name, bounds)
         weights = [1 / divisor for divisor in divisors]
         scores = _rational_scores if all_rational([*self.A, weights]) else _general_scores
-        return tuple(score / self.dim for score in scores(self.A, weights))
+        return Array.of((self.outcomes,), [score / self.dim for score in scores(self.A, weights)])
 
 
 def rank(rows: Sequence[Sequence[Fraction]]) -> int:

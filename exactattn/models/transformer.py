@@ -12,16 +12,18 @@ from typing import Any
 import numpy as np
 
 from exactattn._limits import MAX_DIM, MAX_HEADS, MAX_PARAMETERS, describe, whole
+from exactattn.arrays import Array, inner
+from exactattn.arrays.bases import Base, read_base
+from exactattn.arrays.display import MOST_ENTRIES_SHOWN, latex_matrix
 from exactattn.errors import InputError
 from exactattn.models import display
-from exactattn.models.attention import Attention, check_size
-from exactattn.models.blocks import inner
+from exactattn.models.attention import Attention, check_size, read_tokens
 from exactattn.models.floating import float_array
-from exactattn.models.head import Matrix, literal
+from exactattn.models.head import literal
 from exactattn.numbers import Ball, bits_for, enclose, relu, scalar_rows, scalars, working_digits
 from exactattn.numbers.reading import items
 from exactattn.oracles import Oracle, Tokens
-from exactattn.oracles.formats import FLOAT_TYPES, Base, read_base, read_precision
+from exactattn.oracles.formats import FLOAT_TYPES, read_precision
 
 MAX_UNITS = 2**14
 _REGIONS_KEPT = 64
@@ -31,10 +33,10 @@ _REGIONS_KEPT = 64
 class TransformerHead:
     """W is d×d, and V is d×K with one column for each hidden unit. It unpacks as (W, V)."""
 
-    W: Matrix
-    V: Matrix
+    W: Array
+    V: Array
 
-    def __iter__(self) -> Iterator[Matrix]:
+    def __iter__(self) -> Iterator[Array]:
         return iter((self.W, self.V))
 
     def __repr__(self) -> str:
@@ -56,7 +58,7 @@ class Transformer:
     """
 
     heads: tuple[TransformerHead, ...]
-    w: tuple[Any, ...]
+    w: Array
     base: Base
 
     def __init__(self, heads: Iterable[Any], w: Any, *, base: Any = "e") -> None:
@@ -70,7 +72,7 @@ class Transformer:
                     f"heads[{index}] has dimension {len(head.W)}, but heads[0] has {len(read[0].W)}"
                 )
         object.__setattr__(self, "heads", read)
-        object.__setattr__(self, "w", readout)
+        object.__setattr__(self, "w", Array.of((units,), readout))
         object.__setattr__(self, "base", read_base(base))
 
     @classmethod
@@ -102,15 +104,15 @@ class Transformer:
         return len(self.w)
 
     def __call__(self, tokens: Any) -> Any:
-        rows = _read_tokens(tokens)
+        rows = read_tokens(tokens)
         if isinstance(rows, Tokens) and self._is_rational:
             return self._region(tuple(unit(rows) > 0 for unit in self._units))(rows)
         return inner(self.w, [relu(y) for y in self.hidden(rows)])
 
-    def hidden(self, tokens: Any) -> tuple[Any, ...]:
+    def hidden(self, tokens: Any) -> Array:
         """y(X): what each hidden unit receives, before the ReLU."""
-        rows = _read_tokens(tokens)
-        return tuple(unit(rows) for unit in self._units)
+        rows = read_tokens(tokens)
+        return Array.of((self.units,), [unit(rows) for unit in self._units])
 
     def evaluate(self, tokens: Any, digits: int = 50) -> Ball:
         """An enclosure of the output with `digits` correct significant digits, for exact input."""
@@ -225,7 +227,7 @@ class Transformer:
 
     @property
     def _is_large(self) -> bool:
-        return len(self.heads) * self.dim * (self.dim + self.units) > display.MOST_ENTRIES_SHOWN
+        return len(self.heads) * self.dim * (self.dim + self.units) > MOST_ENTRIES_SHOWN
 
     def __repr__(self) -> str:
         if self._is_large:
@@ -246,9 +248,9 @@ class Transformer:
         lines = [rf"&\text{{{self._title}}}"]
         if not self._is_large:
             for number, head in enumerate(self.heads, 1):
-                W, V = map(display.latex_matrix, head)
+                W, V = map(latex_matrix, head)
                 lines.append(rf"&W_{{{number}}} = {W}, \quad V_{{{number}}} = {V}")
-            lines.append(rf"&w^\top = {display.latex_matrix([self.w])}")
+            lines.append(rf"&w^\top = {latex_matrix([self.w])}")
         return r"$\displaystyle \begin{aligned}" + r" \\ ".join(lines) + r"\end{aligned}$"
 
 
@@ -265,15 +267,7 @@ def _read_head(head: Any, name: str, units: int) -> TransformerHead:
             f"{name}.V must be {dim}×{units}, with a row for each entry of a token and a column for each "
             f"entry of w, not {len(V)}×{len(V[0])}"
         )
-    return TransformerHead(W, V)
-
-
-def _read_tokens(tokens: Any) -> Any:
-    if isinstance(tokens, Tokens):
-        return tokens
-    rows = scalar_rows(tokens, "tokens")
-    is_rational = all(type(entry) is Fraction for row in rows for entry in row)
-    return Tokens.from_fractions(rows) if is_rational else rows
+    return TransformerHead(Array.of_rows(W), Array.of_rows(V))
 
 
 def _block(name: str, rows: Sequence[Sequence[Any]]) -> list[str]:

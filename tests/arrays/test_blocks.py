@@ -74,7 +74,7 @@ def test_balls_and_symbols_give_what_rationals_give(X):
 
     def agrees(t):
         moved = [[x + t for x in row] for row in X]
-        return ea.attend(moved, moved, moved, "causal") == exact
+        return bool(ea.attend(moved, moved, moved, "causal") == exact)
 
     assert check(Claim(agrees, {"t": spaces.interval(0, 0)})).verdict == "proved"
 
@@ -165,7 +165,7 @@ def test_relu_has_a_derivative_away_from_its_kink():
         (lambda: ea.matmul([[1, 2]], [[1, 2]]), "a 1×2 matrix by a 1×2 matrix"),
         (lambda: ea.add([1, 2], [[1, 2]]), "vector of length 2"),
         (lambda: ea.norm([]), "empty"),
-        (lambda: ea.norm([1], 3), "p must be"),
+        (lambda: ea.norm([1], 0), "p must be"),
         (lambda: ea.norm([1], True), "p must be"),
         (lambda: ea.norm([[1]], 2), "fro"),
         (lambda: ea.derivative(ea.relu, 0), "kink"),

@@ -1,0 +1,96 @@
+"""What an array does to one entry. An entry is a number of any kind, or a truth value."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from exactattn._limits import check_bits
+from exactattn.arrays.infinity import choose, read_entry
+from exactattn.arrays.lengths import Position
+from exactattn.errors import InputError
+from exactattn.expressions.nodes import FALSE, TRUE, Node
+from exactattn.expressions.symbols import Condition, Symbol, call
+from exactattn.numbers import exp, log, sqrt
+from exactattn.numbers.convert import height_bits
+
+ZERO, ONE = Fraction(0), Fraction(1)
+TRUTH_TYPES = {bool, Condition}
+
+
+def read(value: Any, name: str = "number") -> Any:
+    if type(value) is bool or type(value) is np.bool_:
+        return bool(value)
+    return read_entry(value, name)
+
+
+def numeric(entry: Any) -> Any:
+    """A truth value counts as 0 or 1."""
+    if type(entry) is bool:
+        return ONE if entry else ZERO
+    return +entry if type(entry) is Condition else entry
+
+
+def truth(entry: Any) -> Any:
+    """A number counts as true unless it is 0."""
+    return entry if type(entry) in TRUTH_TYPES else plain_truth(entry != 0)
+
+
+def plain_truth(answer: Any) -> Any:
+    """A bool, unless it depends on a claim's symbols."""
+    if type(answer) is Condition and answer.node is not TRUE and answer.node is not FALSE:
+        return answer
+    return bool(answer)
+
+
+def negated(condition: Any) -> Any:
+    return ~condition if type(condition) is Condition else not condition
+
+
+def both(first: Any, second: Any) -> Any:
+    if type(first) is bool:
+        return first and second
+    return (second and first) if type(second) is bool else first & second
+
+
+def either(first: Any, second: Any) -> Any:
+    if type(first) is bool:
+        return first or second
+    return (second or first) if type(second) is bool else first | second
+
+
+def where(condition: Any, first: Any, second: Any) -> Any:
+    if (type(first) in TRUTH_TYPES) != (type(second) in TRUTH_TYPES):
+        first, second = numeric(first), numeric(second)
+    return choose(truth(condition), first, second)
+
+
+def power(base: Any, exponent: Any) -> Any:
+    if not (isinstance(base, Fraction) and isinstance(exponent, Fraction)):
+        return exp(exponent * log(base)) if isinstance(base, Fraction) else base**exponent
+    if exponent.denominator == 1:
+        check_bits((height_bits(base) - 1) * abs(exponent.numerator), "this power")
+        return base**exponent
+    return sqrt(base) ** exponent.numerator if exponent.denominator == 2 else exp(exponent * log(base))
+
+
+def position_value(position: Position) -> Any:
+    return Symbol(position) if isinstance(position, Node) else Fraction(position)
+
+
+def same_position(first: Position, second: Position) -> Any:
+    if isinstance(first, int) and isinstance(second, int):
+        return first == second
+    return first is second or call("==", first, second)
+
+
+def comes_before(first: Position, second: Position) -> Any:
+    return first is not second and plain_truth(position_value(first) < position_value(second))
+
+
+def need_truth(entry: Any, operator: str) -> Any:
+    if type(entry) not in TRUTH_TYPES:
+        raise InputError(f"{operator} is for masks; put each comparison in brackets, as in (z > 0) & (z < 1)")
+    return entry
