@@ -1,11 +1,32 @@
-"""Two hooks through which a checker of claims follows the arithmetic. Outside a check both are None."""
+"""What holds while a claim runs. `expressions.running.RunningClaim` sets it up; elsewhere it is None."""
 
-from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, Protocol
+
+
+class Watch(Protocol):
+    traced: bool  # whether the claim runs on symbols, and not on plain numbers
+
+    def read(self, value: float) -> Any:
+        """The number that a finite binary64 float stands for."""
+
+    def own(self, value: Any) -> Any:
+        """An int or a Fraction as the claim's own type, on which nothing rounds. Others are unchanged."""
+
+    def symbol(self, value: Any) -> Any:
+        """A constant as a symbol."""
+
+
+watch: ContextVar[Watch | None] = ContextVar("watch", default=None)
 
 # Collects every Undecided that is made, so that catching one does not hide it.
 raised_undecided: ContextVar[list[Any] | None] = ContextVar("raised_undecided", default=None)
 
-# Turns an exact number into a Scalar whose exp, log and sqrt stay exact where they would give a Ball.
-keep_exact: ContextVar[Callable[[Any], Any] | None] = ContextVar("keep_exact", default=None)
+
+def is_traced() -> bool:
+    return (current := watch.get()) is not None and current.traced
+
+
+def handed_out(value: Any) -> Any:
+    """A number on its way to the user. Inside a claim, a rational gets the claim's own type."""
+    return value if (current := watch.get()) is None else current.own(value)

@@ -14,10 +14,10 @@ from exactattn._limits import describe, whole
 from exactattn.errors import InputError
 from exactattn.models.attention import Attention, check_size
 from exactattn.numbers import rational, to_text
+from exactattn.numbers.claim_numbers import Integer
 from exactattn.numbers.reading import items
 from exactattn.oracles.formats import read_base
 from proofs_check.engine.domain import Domain, complexity
-from proofs_check.engine.integer import Integer
 from proofs_check.engine.space_kinds import Drawn, Finite, Product, Real, Space, as_space, union
 
 __all__ = [

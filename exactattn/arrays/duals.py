@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
-from exactattn.numbers.dual import Dual as Dual
+from exactattn.expressions.dual import Dual as Dual
 
 new_level = itertools.count().__next__
 

@@ -14,6 +14,7 @@ from exactattn.errors import DivisionByZero, InputError, LimitError, Undecided
 from exactattn.numbers.concrete import Concrete as Concrete
 from exactattn.numbers.convert import latex_decimal, midpoint, to_fmpq
 from exactattn.numbers.formatting import Rounding, laid_out, with_radius
+from exactattn.numbers.in_claims import follows_claims
 from exactattn.numbers.precision import MAX_WORKING_BITS, bits_for, digits_in, precisions, workprec
 from exactattn.numbers.reading import NotRational, rational
 from exactattn.numbers.reading import operand as read_operand
@@ -24,6 +25,7 @@ _POWER_GUARD_BITS = 64
 _RADIUS_BITS = 30  # flint's
 
 
+@follows_claims
 class Ball(Concrete):
     """An interval that certainly contains a real number. Arithmetic keeps that promise.
 
@@ -160,7 +162,11 @@ class Ball(Concrete):
     __rmul__ = __mul__
 
     def __pow__(self, exponent: Any) -> Ball:
-        power = rational(exponent, "the exponent")
+        if isinstance(exponent, Concrete):
+            return self._real_power(Ball._wrap(to_arb(exponent, self._bits + _POWER_GUARD_BITS), self._bits))
+        if self._operand(exponent) is None:
+            return NotImplemented  # type: ignore[no-any-return]
+        power = rational(read_operand(exponent), "the exponent")
         if power.denominator != 1:
             return self._fractional_power(power)
         if power < 0:
@@ -171,6 +177,22 @@ class Ball(Concrete):
             source = abs(self) if even else self
             ends = [end**power.numerator if power else arb(1) for end in source._ends()]
             return Ball._wrap(ends[0].union(ends[1]), self._bits, source._nonnegative)
+
+    def __rpow__(self, base: Any) -> Ball:
+        refuse_float_base(base)
+        operand = self._operand(base)
+        return NotImplemented if operand is None else operand**self
+
+    def _real_power(self, exponent: Ball) -> Ball:
+        """A power is monotone in its exponent, so the exponent's two ends suffice."""
+        low, high = (midpoint(end, "the exponent") for end in exponent._ends())
+        if low == high:
+            return self**low
+        if self._ends()[1] < 0 and exponent._arb.contains_integer():
+            raise Undecided(f"a negative base needs a whole exponent, and {exponent} may not be one")
+        first, last = self._fractional_power(low), self._fractional_power(high)
+        with workprec(self._bits):
+            return Ball._wrap(first._arb.union(last._arb), self._bits, True)
 
     def _fractional_power(self, power: Fraction) -> Ball:
         low, high = self._ends()
@@ -185,7 +207,7 @@ class Ball(Concrete):
         if power < 0 and low.is_zero():
             raise Undecided("the divisor's enclosure contains zero; use more digits")
         with workprec(self._bits + _POWER_GUARD_BITS):
-            ends = [end if end.is_zero() else end ** arb(to_fmpq(power)) for end in (low, high)]
+            ends = [end if end.is_zero() and power else end ** arb(to_fmpq(power)) for end in (low, high)]
         with workprec(self._bits):
             return Ball._wrap(ends[0].union(ends[1]), self._bits, True)
 
@@ -216,24 +238,8 @@ class Ball(Concrete):
         with workprec(self._bits):
             return Ball._wrap(function(low).union(function(high)), self._bits, nonnegative)
 
-    def exp(self) -> Ball:
-        return self._increasing(arb.exp, True)
-
-    def log(self) -> Ball:
-        low, high = self._ends()
-        if high <= 0:
-            raise InputError(f"log needs a positive number, not {self}")
-        if low <= 0:
-            raise Undecided(f"log needs a positive number, and {self} may not be one; use more digits")
-        return self._increasing(arb.log, False)
-
-    def sqrt(self) -> Ball:
-        low, high = self._ends()
-        if high < 0:
-            raise InputError(f"sqrt needs a number that is not negative, not {self}")
-        if low < 0:
-            raise Undecided(f"sqrt needs a number that is not negative, and {self} may be; use more digits")
-        return self._increasing(arb.sqrt, True)
+    def _apply(self, function: Any) -> Any:
+        return function.over(self)
 
     def _maximum(self, other: Any) -> Any:
         operand = self._operand(other)
@@ -313,6 +319,12 @@ class Ball(Concrete):
     def _repr_latex_(self) -> str:
         shown = map(latex_decimal, repr(self)[1:-1].split("+/-"))
         return "$\\left[" + r" \pm ".join(shown) + "\\right]$"
+
+
+def refuse_float_base(base: Any) -> None:
+    """Python turns a Fraction into a float before it asks the exponent, so this may have been exact."""
+    if isinstance(base, float):
+        raise InputError("** would round this base to a float; write exp(t * log(base))")
 
 
 def _possible_signs(first: tuple[Any, Any], second: tuple[Any, Any]) -> set[int]:

@@ -51,7 +51,8 @@ def to_fmpq(value: Any) -> fmpq:
 
 def to_mpq(value: Any) -> mpq:
     """An mpq from an int, Fraction, mpq or fmpq."""
-    return mpq(value) if type(value) is Fraction else mpq(int(value.numerator), int(value.denominator))
+    # Given the Fraction itself, gmpy2 would turn a Ctrl-C that comes while it reads into another error.
+    return mpq(int(value.numerator), int(value.denominator))
 
 
 def to_fmpq_mat(rows: Sequence[Sequence[Any]]) -> fmpq_mat:

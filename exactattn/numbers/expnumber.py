@@ -13,9 +13,10 @@ from flint import arb
 from gmpy2 import is_square, isqrt, mpq
 
 from exactattn._limits import MAX_TERMS, check_bits, describe
+from exactattn._watch import watch
 from exactattn.errors import DivisionByZero, InputError, LimitError
 from exactattn.numbers import printing
-from exactattn.numbers.ball import Ball, Concrete, refine, sharpen, to_arb
+from exactattn.numbers.ball import Ball, Concrete, refuse_float_base, sharpen, to_arb
 from exactattn.numbers.convert import latex_decimal, to_fraction, to_mpq
 from exactattn.numbers.expsums import (
     ONE,
@@ -32,6 +33,7 @@ from exactattn.numbers.expsums import (
     shared,
 )
 from exactattn.numbers.formatting import EXACT, Rounding, laid_out
+from exactattn.numbers.in_claims import follows_claims
 from exactattn.numbers.precision import bits_for, workprec
 from exactattn.numbers.reading import NotRational, operand, rational
 from exactattn.numbers.scalar_base import Scalar
@@ -40,6 +42,7 @@ Ratio = tuple[ExpSum, ExpSum]  # (denominator, numerator)
 _QUICK_BITS = 64
 
 
+@follows_claims
 class ExpNumber(Concrete):
     """An irrational number built from rationals and their exponentials by + − × ÷.
 
@@ -121,12 +124,16 @@ class ExpNumber(Concrete):
     __rmul__ = __mul__
 
     def __pow__(self, exponent: Any) -> Any:
-        power = rational(exponent, "the exponent")
+        if isinstance(exponent, Concrete):
+            return self._inexact() ** exponent
+        if _parts_of(exponent) is None:
+            return NotImplemented
+        power = rational(operand(exponent), "the exponent")
         term = self._monomial()
         if term and term[1] == 1:
             return exact_exp(to_fraction(term[0]) * power)
         if power.denominator != 1:
-            return self.sqrt() ** power.numerator if power.denominator == 2 else self.ball() ** power
+            return self.sqrt() ** power.numerator if power.denominator == 2 else self._inexact() ** power
         count = abs(power.numerator)
         check_bits(count * _size(self._parts)[2], "this power")
         if not term and count * count > MAX_TERMS:
@@ -137,6 +144,10 @@ class ExpNumber(Concrete):
         for bit in f"{count:b}":
             result = result * result * (self if bit == "1" else 1)
         return result if power >= 0 else 1 / result
+
+    def __rpow__(self, base: Any) -> Any:
+        refuse_float_base(base)
+        return self._inexact().__rpow__(base)
 
     def __neg__(self) -> ExpNumber:
         opposite = _build(_negated(self._parts))
@@ -153,26 +164,13 @@ class ExpNumber(Concrete):
         (bottom, top), *others = self._parts
         return top[0] if not others and bottom == ONE and len(top) == 1 else None
 
-    def exp(self) -> Ball:
-        return refine(lambda bits: self._enclosure(bits).exp())
+    def _apply(self, function: Any) -> Any:
+        return function.at(self)
 
-    def log(self) -> Fraction | Ball:
-        if self < 0:
-            raise InputError(f"log needs a positive number, not {self.ball(6)}")
-        term = self._monomial()
-        if term and term[1] == 1:
-            return to_fraction(term[0])
-        if Fraction(1, 2) < self < 2:  # The distance to 1 can be too small for any precision to see.
-            return refine(lambda bits: to_arb(self - 1, bits).log1p())
-        return refine(lambda bits: self._enclosure(bits).log())
-
-    def sqrt(self) -> ExpNumber | Ball:
-        if self < 0:
-            raise InputError(f"sqrt needs a number that is not negative, not {self.ball(6)}")
-        term = self._monomial()
-        if term and (root := exact_sqrt(to_fraction(term[1]))) is not None:
-            return _build(((ONE, ((term[0] / 2, to_mpq(root)),)),))
-        return refine(lambda bits: self._enclosure(bits).sqrt())
+    def _inexact(self) -> Any:
+        """What to compute with where the result has no exact form: a Ball, or in a traced claim a symbol."""
+        current = watch.get()
+        return current.symbol(self) if current is not None and current.traced else self.ball()
 
     def _maximum(self, other: Any) -> Any:
         if _parts_of(other) is None:
@@ -374,8 +372,20 @@ def exact_exp(value: Fraction) -> Any:
     return _build(((ONE, ((to_mpq(value), mpq(1)),)),)) if value else Fraction(1)
 
 
-def exact_sqrt(value: Fraction) -> Fraction | None:
-    """The rational square root, if there is one."""
-    if is_square(value.numerator) and is_square(value.denominator):
+def exact_log(value: Fraction | ExpNumber) -> Fraction | None:
+    """The rational logarithm, if there is one."""
+    if isinstance(value, Fraction):
+        return Fraction(0) if value == 1 else None
+    term = value._monomial()
+    return to_fraction(term[0]) if term and term[1] == 1 else None
+
+
+def exact_sqrt(value: Fraction | ExpNumber) -> Any:
+    """The root of the square of a rational or of one exponential, and otherwise None."""
+    if isinstance(value, ExpNumber):
+        term = value._monomial()
+        if term and (root := exact_sqrt(to_fraction(term[1]))) is not None:
+            return _build(((ONE, ((term[0] / 2, to_mpq(root)),)),))
+    elif is_square(value.numerator) and is_square(value.denominator):
         return to_fraction(mpq(isqrt(value.numerator), isqrt(value.denominator)))
     return None

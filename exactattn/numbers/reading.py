@@ -12,8 +12,10 @@ import numpy as np
 from flint import arb, fmpq, fmpz
 
 from exactattn._limits import MAX_BITS, MAX_LENGTH, MAX_PARAMETERS, check_bits, describe, whole
+from exactattn._watch import watch
 from exactattn.errors import InputError, LimitError
 from exactattn.numbers.convert import dyadic, height_bits, midpoint, to_fraction
+from exactattn.numbers.in_claims import is_readable
 from exactattn.numbers.parsing import parse
 from exactattn.numbers.scalar_base import Scalar, is_formula
 
@@ -83,7 +85,12 @@ def operand(value: Any) -> Any:
 
 
 def scalar(value: Any, name: str = "number") -> Any:
-    """A Fraction where the value is rational; other kinds of number and sympy formulas pass through."""
+    """A Fraction where the value is rational; other kinds of number and sympy formulas pass through.
+
+    Inside a claim, a float is read as the number that it stands for.
+    """
+    if type(value) is not Fraction and (current := watch.get()) is not None and is_readable(value):
+        value = current.read(value)
     if isinstance(value, Scalar):
         return value
     if type(value) is not Fraction and is_formula(value) and not (value.is_Rational or value.is_Float):

@@ -1,26 +1,34 @@
 """The interface shared by every number that is not a plain rational."""
 
 import sys
+from collections.abc import Callable
 from typing import Any
+
+# `arrays` puts its answers to NumPy's "ufunc" and "function" protocols here.
+numpy_hooks: dict[str, Callable[..., Any]] = {}
 
 
 class Scalar:
-    """A real quantity with arithmetic, comparisons, and the hooks that `exp`, `log` and the rest call."""
+    """A real quantity with arithmetic, comparisons, and the hooks that the table of functions calls."""
 
     __slots__ = ()
 
-    def exp(self) -> Any:
-        raise NotImplementedError
+    # `functions` makes each of its rows a method, which is what NumPy calls on the entries of an array.
+    exp: Callable[[], Any]
+    log: Callable[[], Any]
+    sqrt: Callable[[], Any]
 
-    def log(self) -> Any:
-        raise NotImplementedError
-
-    def sqrt(self) -> Any:
+    def _apply(self, function: Any) -> Any:
+        """The value here of a `Function` from the table."""
         raise NotImplementedError
 
     def _maximum(self, other: Any) -> Any:
         """The larger of the two, or NotImplemented to let `other` answer."""
         return NotImplemented
+
+    def _minimum(self: Any, other: Any) -> Any:
+        larger = (-self)._maximum(-other)
+        return larger if larger is NotImplemented else -larger
 
 
 def is_formula(value: object) -> bool:

@@ -31,7 +31,7 @@ _NUMBER_MODULES = (
     "fractions",
     "exactattn.numbers.",
     "exactattn.models.linear",
-    "proofs_check.engine.integer",
+    "exactattn.numbers.claim_numbers",
 )
 _TOLERANCE = 1e-5  # A smaller float is a margin, whose own rounding is beside the point.
 _SHORT_BITS = 40

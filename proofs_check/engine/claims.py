@@ -11,7 +11,7 @@ import numpy as np
 
 from exactattn._limits import describe
 from exactattn.errors import ExactAttnError, InputError
-from proofs_check.engine.integer import fresh
+from exactattn.numbers.claim_numbers import fresh
 from proofs_check.engine.results import Verdict
 from proofs_check.engine.space_kinds import Space, as_space
 

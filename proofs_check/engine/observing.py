@@ -5,10 +5,13 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Mapping
 from enum import Enum, auto
+from fractions import Fraction
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from exactattn._watch import keep_exact, raised_undecided
+from exactattn._watch import raised_undecided, watch
+from exactattn.arrays import Array
 from exactattn.errors import Undecided
 from proofs_check.engine.claims import HypothesisUnmet, truth, unmet_hypotheses
 from proofs_check.engine.symbolic.run import Run
@@ -34,7 +37,9 @@ def observe(function: Callable[..., Any], arguments: Mapping[str, Any]) -> Obser
     unmet: list[None] = []
     watching = raised_undecided.set(doubts), unmet_hypotheses.set(unmet)
     try:
-        seen = Observation(Status.TRUE if truth(function(**arguments), "it returned") else Status.FALSE)
+        value = function(**arguments)
+        value = value._asserted() if isinstance(value, Array) else value
+        seen = Observation(Status.TRUE if truth(value, "it returned") else Status.FALSE)
     except Undecided as doubt:
         return Observation(Status.OPEN, doubt, escaped=True)
     except (Exception, SystemExit) as error:
@@ -50,11 +55,13 @@ def observe(function: Callable[..., Any], arguments: Mapping[str, Any]) -> Obser
 
 def observe_exactly(function: Callable[..., Any], arguments: Mapping[str, Any], run: Run) -> Observation:
     """The same, with roots, logarithms and nested exponentials kept as expressions instead of Balls."""
-    token = keep_exact.set(partial(lifted, run))
+    token = watch.set(
+        SimpleNamespace(traced=True, read=Fraction, own=lambda x: x, symbol=partial(lifted, run))
+    )
     try:
         return observe(function, arguments)
     finally:
-        keep_exact.reset(token)
+        watch.reset(token)
         run.finished = True
 
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from exactattn._limits import describe
 from exactattn.errors import InputError
+from exactattn.numbers.claim_numbers import fresh
 from proofs_check.engine.domain import Domain
 from proofs_check.engine.enumeration import ranks_at
-from proofs_check.engine.integer import fresh
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,7 +11,8 @@ from flint import arb
 import exactattn as ea
 from exactattn import parity
 from exactattn.discrimination import queries
-from exactattn.models import attention, blocks, derivatives, equivalence
+from exactattn.expressions import dual
+from exactattn.models import attention, blocks, equivalence
 from exactattn.models.attention import Attention
 from exactattn.models.scoring import Scorer
 from exactattn.models.transformer import Transformer
@@ -118,9 +119,9 @@ def test_an_equivalence_test_that_calls_mirror_images_different(wrap):
 
 def test_a_wrong_derivative(wrap):
     wrap(
-        derivatives,
+        dual,
         "_quotient",
-        lambda _, a, b: derivatives.Dual(a.level, a.value / b.value, a.slope / b.value),
+        lambda _, a, b: dual.Dual(a.level, a.value / b.value, a.slope / b.value),
     )
     assert_refuted("proposition-3.1-taylor", "anchored-jacobian")
 

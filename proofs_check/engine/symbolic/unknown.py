@@ -103,6 +103,11 @@ class Unknown(Scalar):
     def __abs__(self) -> Unknown:
         return Unknown(self._run.graph.abs(self._node), self._run)
 
+    def _apply(self, function: Any) -> Any:
+        if not function.has_kink and function.name not in vars(Unknown):
+            self._run.refuse(f"{function.name} takes no symbols")
+        return function.exact(self) if function.has_kink else getattr(self, function.name)()
+
     def exp(self) -> Unknown:
         return Unknown(self._run.graph.exp(self._node), self._run)
 

@@ -1,4 +1,4 @@
-"""Dual numbers, which carry a derivative along with a value."""
+"""Dual numbers, which carry a derivative beside a value of any kind."""
 
 from __future__ import annotations
 
@@ -7,9 +7,11 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, NoReturn
 
+from exactattn._watch import watch
 from exactattn.errors import InputError
-from exactattn.numbers import Scalar, exp, log, scalar, sqrt
-from exactattn.numbers.reading import NotRational
+from exactattn.numbers import Function, Scalar, log, power, scalar
+from exactattn.numbers.ball import refuse_float_base
+from exactattn.numbers.reading import NotRational, operand
 
 
 class Dual(Scalar):
@@ -23,13 +25,12 @@ class Dual(Scalar):
 
     def _with(self, other: Any, rule: Callable[[Dual, Dual], Any]) -> Any:
         try:
-            operand = scalar(int(other) if isinstance(other, bool) else other)
+            other = scalar(operand(other))
         except NotRational:
             return NotImplemented
-        level = max(self.level, operand.level) if type(operand) is Dual else self.level
+        level = max(self.level, other.level) if type(other) is Dual else self.level
         a, b = (
-            x if type(x) is Dual and x.level == level else Dual(level, x, Fraction(0))
-            for x in (self, operand)
+            x if type(x) is Dual and x.level == level else Dual(level, x, Fraction(0)) for x in (self, other)
         )
         return rule(a, b)
 
@@ -60,18 +61,12 @@ class Dual(Scalar):
     __rmul__ = __mul__
 
     def __pow__(self, exponent: Any) -> Any:
-        power = scalar(exponent, "the exponent")
-        if not isinstance(power, Fraction) or power.denominator > 2:
-            return exp(power * self.log())
-        if power.denominator == 2:
-            return self.sqrt() ** power.numerator
-        count = power.numerator
-        return self._chain(self.value**count, count * self.value ** (count - 1)) if count else Fraction(1)
+        return self._with(exponent, _power)
 
     def __rpow__(self, base: Any) -> Any:
-        if isinstance(base, float):  # Python turns a Fraction into one before it asks the exponent.
-            raise InputError("** would round this base to a float; write exp(t * log(base))")
-        return exp(self * log(base))
+        if watch.get() is None:
+            refuse_float_base(base)
+        return self._with(base, lambda a, b: _power(b, a))
 
     def __neg__(self) -> Dual:
         return Dual(self.level, -self.value, -self.slope)
@@ -82,18 +77,13 @@ class Dual(Scalar):
     def __abs__(self) -> Any:
         return self._maximum(-self)
 
-    def exp(self) -> Dual:
-        value = exp(self.value)
-        return self._chain(value, value)
-
-    def log(self) -> Dual:
-        return self._chain(log(self.value), 1 / self.value)
-
-    def sqrt(self) -> Dual:
-        value = sqrt(self.value)
-        if isinstance(value, Fraction) and not value:
-            raise InputError("sqrt has no derivative at 0")
-        return self._chain(value, 1 / (2 * value))
+    def _apply(self, function: Function) -> Any:
+        if function.has_kink:
+            return function.exact(self)
+        value = function(self.value)
+        if function.domain is not None and _is_zero(self.value):
+            raise InputError(f"{function.name} has no derivative at 0")
+        return self._chain(value, function.derivative(self.value, value))
 
     def _maximum(self, other: Any) -> Any:
         def larger(a: Dual, b: Dual) -> Dual:
@@ -140,6 +130,22 @@ class Dual(Scalar):
 
     def __repr__(self) -> str:
         return f"({self.value} with slope {self.slope})"
+
+
+def _is_zero(value: Any) -> bool:
+    return isinstance(value, Fraction) and not value
+
+
+def _power(a: Dual, b: Dual) -> Any:
+    if not _is_zero(b.slope):
+        value = power(a.value, b.value)
+        base = 0 * b.value + a.value  # Beside a symbol, the logarithm of a constant must not be rounded.
+        return Dual(a.level, value, value * (b.slope * log(base) + b.value * a.slope / a.value))
+    if _is_zero(b.value):
+        return Fraction(1)
+    if _is_zero(a.value) and isinstance(b.value, Fraction) and b.value > 0 and b.value.denominator != 1:
+        raise InputError("a fractional power has no derivative at 0")
+    return a._chain(power(a.value, b.value), b.value * power(a.value, b.value - 1))
 
 
 def _quotient(a: Dual, b: Dual) -> Dual:
