@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from exactattn._limits import describe, whole
+from exactattn.arrays import inner, softmax
 from exactattn.errors import InputError
 from exactattn.models.attention import Attention
-from exactattn.models.blocks import inner, softmax
 from exactattn.models.transformer import Transformer
 from exactattn.numbers import scalar_rows
 

@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from exactattn._limits import describe
+from exactattn.arrays import Array
 from exactattn.errors import InputError
 from exactattn.numbers import to_text
 
@@ -103,7 +104,7 @@ def stored(value: Any) -> Any:
     if isinstance(value, Fraction):
         small = value.denominator == 1 and abs(value.numerator) < _LARGEST_BARE_INTEGER
         return value.numerator if small else to_text(value)
-    if isinstance(value, tuple | list):
+    if isinstance(value, tuple | list | Array):
         return [stored(member) for member in value]
     raise InputError(f"only rational entries can be saved, not {describe(value)}")
 

@@ -1,189 +1,213 @@
-"""Finding the matrix in rows of cells: past titles, a header, labels, notes and empty margins."""
+"""Finding the matrix in rows of cells. Every number is used, or is certainly not data, or is an error."""
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from fractions import Fraction
+from itertools import pairwise
+from typing import NamedTuple
 
 from exactattn._limits import MAX_LENGTH, describe, whole
 from exactattn.errors import InputError
-from exactattn.files.cells import Cell, decimal_mark, is_label, value
-from exactattn.files.splitting import Row, split
+from exactattn.files.cells import Row, Split, decimal_mark, is_label, unsure, value
+from exactattn.files.splitting import split
 
-_INDEX_NAME = re.compile(
-    r"unnamed: 0|#|id|idx|index|label|name|no\.?|nr\.?|row|pos|position|token|outcome|query", re.IGNORECASE
-)
+_LABELS = "label|name|token|word|outcome|query"
+INDEX_NAME = re.compile(rf"unnamed: [\d.]+|#|id|idx|index|n[or]\.?|row|pos|position|{_LABELS}", re.I)
+_CUT = re.compile(r"[-+−]?\d+(?:,0\d+| 0\d\d)(?:\.\d+)?|[-−]0,\d+")
 _SUMMARY = re.compile(r"(?:grand |sub)?(?:totals?|sum|mean|average):?", re.IGNORECASE)
 
 
-def read_table(
-    text: str, *, header: bool | None, labels: bool | None, decimal: str | None
-) -> tuple[tuple[Fraction, ...], ...]:
-    rows, delimiter = split(text, decimal)
-    rows = [row for row in rows if _filled(row)]
-    names, body = _take_header(_without_notes(rows), header)
-    if not body:
-        raise InputError("there are no numbers in the file")
+class Table(NamedTuple):
+    entries: Sequence[Sequence[Fraction]]
+    row_names: Sequence[str] = ()
+    column_names: Sequence[str] = ()
+    flat: bool = False  # stored as one list, and read as a column
+
+
+def read_table(text: str, header: bool | None, labels: bool | None, decimal: str | None) -> Table:
+    found = split(text, decimal)
+    header, labels = (bool(header), bool(labels)) if found.bare else (header, labels)
+    above, body, below = _sections([row for row in found.rows if _filled(row)], header)
     whole(len(body), "the number of rows", most=MAX_LENGTH)
-    columns = _numeric_columns(names, body, labels)
+    names, offset = _header(above[-1], body, labels, found) if above else ([], 0)
+    columns = _numeric_columns(names, offset, body, labels)
+    title = above[-1] if above and _touch(above[-1], body[0]) else []
+    if decimal is None and found.delimiter in ", ":
+        by_r = offset and found.lines[names[0].line].startswith('"')
+        _refuse_cut_numbers([] if by_r else title, body, columns, found.delimiter)
     grid = [_entries(row, columns, body[0]) for row in body]
+    if header is None:
+        _refuse_doubtful_top(above, title, body, columns)
+    titles = [] if header or (names and _counts(_texts(names))) else above[-1:]
+    _refuse_lost_rows([*found.comments, *titles, *below], columns, found)
     # Semicolons come from the locales that write 1.234 for 1234.
-    mark = decimal or decimal_mark((cell for row in grid for cell in row), points_may_group=delimiter == ";")
-    return tuple(tuple(value(cell, mark) for cell in row) for row in grid)
+    mark = decimal or decimal_mark((cell for row in grid for cell in row), found.delimiter == ";")
+    row_names = [" ".join(_texts(row[: columns.start])) for row in body]
+    column_names = [cell.text for cell in names[columns.start - offset : columns.stop - offset]]
+    return Table([[value(cell, mark) for cell in row] for row in grid], row_names, column_names)
 
 
 def _filled(row: Row) -> Row:
     return [cell for cell in row if cell.text]
 
 
-def _is_words(row: Row) -> bool:
-    return all(is_label(cell.text) for cell in _filled(row))
+def _texts(row: Row) -> list[str]:
+    return [cell.text for cell in row if cell.text]
 
 
-def _is_prose(row: Row, width: int) -> bool:
-    """A title or a note, which may hold a date or a count but cannot pass for a row of `width` numbers."""
-    cells = _filled(row)
-    words = sum(is_label(cell.text) for cell in cells)
-    return (
-        is_label(cells[0].text) and len(cells) - words < width and (words > 1 or cells[0].text.endswith(":"))
-    )
+def _numbers(row: Row) -> int:
+    return sum(not is_label(text) for text in _texts(row))
 
 
-def _usual_width(rows: list[Row]) -> int:
+def _width(rows: list[Row]) -> int:
     """How many numbers most rows hold."""
-    counts = Counter(sum(not is_label(cell.text) for cell in _filled(row)) for row in rows[:200])
+    counts = Counter(map(_numbers, rows[:200]))
     return max(filter(None, counts), key=lambda width: (counts[width], width), default=0)
 
 
-def _without_notes(rows: list[Row]) -> list[Row]:
-    """Drop the words that follow the table after a gap."""
-    width, end = _usual_width(rows), len(rows)
-    while end > 1 and (_is_words(rows[end - 1]) or _is_prose(rows[end - 1], width)):
-        end -= 1
-    apart = end < len(rows) and rows[end][0].line > rows[end - 1][0].line + 1
-    return rows[:end] if apart else rows
-
-
-def _take_header(rows: list[Row], header: bool | None) -> tuple[Row, list[Row]]:
-    if header is False or not rows:
-        return [], rows
-    width, start = _usual_width(rows), 0
-    for index, row in enumerate(rows):
-        gap_follows = index + 1 < len(rows) and rows[index + 1][0].line > row[0].line + 1
-        narrow = is_label(_filled(row)[0].text) and len(_filled(row)) <= width
-        if _is_words(row) or (gap_follows and _is_prose(row, width)):
-            start = index + 1
-        elif not (narrow or _is_prose(row, width)):
-            break
-    names, body = rows[start - 1] if start else [], rows[start:]
-    if width == 1 and not header and body and names and body[0][0].line == names[0].line + 1:
-        _refuse_damaged_first_entry(_filled(names))
-    if len(_filled(names)) < width and not (body and _lacks_only_the_corner(names, body[0], width)):
-        names = []  # only a title
-    if body and not names and (header or _is_numbered_header(body)):
-        return body[0], body[1:]
-    return names, body
-
-
-def _refuse_damaged_first_entry(names: Row) -> None:
-    """Above a single column, nothing else tells a name from an entry such as "about 1"."""
-    if len(names) == 1 and re.search(r"\s[-+−]?\d", names[0].text):
-        raise InputError(
-            f"{names[0].place} is {describe(names[0].text)}, not a number; "
-            "if it is the column's name, pass --header (in Python, header=True)"
-        )
-
-
-def _lacks_only_the_corner(names: Row, first: Row, width: int) -> bool:
-    """pandas and R give no name to the column that numbers the rows."""
-    named = _filled(names)
-    if not named or len(named) != width - 1 or first[0].line > names[0].line + 1:
-        return False
-    return len(named) > 1 or named[0].column > _filled(first)[0].column
-
-
-def _is_numbered_header(rows: list[Row]) -> bool:
-    """pandas names the columns 0, 1, 2, …, over an index column if it writes one."""
-    first, rest = [cell.text for cell in _filled(rows[0])], rows[1:]
-    if not rest or not _counts(first):
-        return False
-    margin = _filled(rows[0])[0].column > _filled(rest[0])[0].column
-    if margin or len(_filled(rest[0])) == len(first) + 1:
-        leading = [_filled(row)[0].text for row in rest]
-        if _counts(leading) or all(map(is_label, leading)):
-            return True
-    all_decimals = all(re.search(r"[.,]\d", cell.text) for row in rest for cell in _filled(row))
-    if first[0] == "0" and len(rest) > 1 and all_decimals and (len(first) > 1 or len(rest) > 3):
-        raise InputError(
-            f"line {rows[0][0].line} is {describe(', '.join(first))}, which may be a row or the column names "
-            "that pandas writes; say which with --no-header or --header (in Python, header=False or True)"
-        )
-    return False
+def _touch(upper: Row, lower: Row) -> bool:
+    return bool(upper) and lower[0].line <= upper[0].line + 1
 
 
 def _counts(texts: list[str]) -> bool:
     return any(texts == [str(start + k) for k in range(len(texts))] for start in (0, 1))
 
 
-def _numeric_columns(names: Row, body: list[Row], labels: bool | None) -> range:
+def _all_floats(rows: list[Row]) -> bool:
+    return bool(rows) and all(re.search(r"[.,]\d|\de[-+]\d", text) for row in rows for text in _texts(row))
+
+
+def _sections(rows: list[Row], header: bool | None) -> tuple[list[Row], list[Row], list[Row]]:
+    """The titles, which end with the header if there is one; the body; and the notes that follow a gap."""
+    width, start, end = _width(rows), 0, len(rows)
+    if not width:
+        raise InputError("there are no numbers in the file")
+
+    def is_prose(row: Row) -> bool:
+        texts, numbers = _texts(row), _numbers(row)
+        wordy = len(texts) > numbers + 1 or texts[0].endswith(":")
+        return not numbers or (is_label(texts[0]) and numbers < width and wordy)
+
+    while is_prose(rows[end - 1]):
+        end -= 1
+    end = len(rows) if end == len(rows) or _touch(rows[end - 1], rows[end]) else end
+    for index, (row, following) in enumerate(pairwise([] if header is False else rows[:end]), 1):
+        if not _numbers(row) or (is_prose(row) and not _touch(row, following)):
+            start = index
+        elif not is_prose(row) and not (is_label(_texts(row)[0]) and len(_texts(row)) <= width):
+            break
+    if header is not False and start + 1 < end:
+        first, leading = _filled(rows[start]), [_filled(row)[0] for row in rows[start + 1 : end]]
+        # pandas names the columns 0, 1, 2, …, and leaves the corner above its index empty.
+        indexed = first[0].column > leading[0].column or len(_filled(rows[start + 1])) == len(first) + 1
+        numbered = indexed and _counts(_texts(first)) and (_counts(_texts(leading)) or not _numbers(leading))
+        headed = start and len(_filled(rows[start - 1])) >= width - indexed
+        start += bool((numbered or header) and not headed)
+    return rows[:start], rows[start:end], rows[end:]
+
+
+def _header(top: Row, body: list[Row], labels: bool | None, found: Split) -> tuple[Row, int]:
+    """The columns' names, or none for a title; and 1 if the row names have no cell above, as in R."""
+    column, used = [_filled(row)[0] for row in body], len(_filled(body[0]))
+    texts, line, first = _texts(column), *(found.lines.get(row[0].line, "") for row in (top, column))
+    quoted = line[:1] == first[:1] == '"' and not first.endswith('"')
+    if _texts(top)[-1].endswith((":", "=")) or len(_texts(top)) < _width(body) - 1:
+        return [], 0
+    cornered = found.delimiter == "," and len(top) > 1 and INDEX_NAME.fullmatch(top[0].text) and not quoted
+    if cornered or len(_texts(top)) >= used or len(top) >= _filled(body[0])[-1].column:
+        return top, 0
+    if labels is False or len(_texts(top)) < used - 1 or not (quoted or _touch(top, body[0])):
+        return [], 0
+    if labels or quoted or (len(top) > 1 and not _numbers(column)):
+        return top, 1
+    if len(set(texts)) == len(texts) and all(map(str.isdigit, texts)):
+        indented = found.delimiter == " " and line.startswith(" ") and not first.startswith(" ")
+        terse = len(top) > 1 and (found.delimiter in "\t;" or not re.search(r"[a-z]{3}", line))
+        if _counts(texts) and (indented or terse):
+            return top, 1
+        if indented or len(top) > 1 or (_counts(texts) and len(texts) > 1):
+            raise unsure(f"line {top[0].line} has one name too few, so column 1 may name the rows", "labels")
+    return [], 0
+
+
+def _numeric_columns(names: Row, offset: int, body: list[Row], labels: bool | None) -> range:
     """The positions, counted from 0, of the columns that hold the matrix."""
-    start = min(_filled(row)[0].column for row in body) - 1
-    stop = max(_filled(row)[-1].column for row in body)
+    first = start = min(_filled(row)[0].column for row in body) - 1
+    stop, heads = max(_filled(row)[-1].column for row in body), dict(enumerate(names, offset))
 
-    def column(index: int) -> list[str]:
-        return [row[index].text if index < len(row) else "" for row in body]
-
-    def holds_words(index: int) -> bool:
-        return all(is_label(text) or not text for text in column(index))
+    def column(index: int) -> Row:
+        return [row[index] for row in body if index < len(row)]
 
     if labels is False:
         return range(start, stop)
-    first, used = start, stop - start
-    if names and len(_filled(names)) == used - 1 and len(names) < stop:  # R leaves out the corner cell
-        name = "" if _counts(column(start)) else "?"
-    else:
-        name = names[start].text if start < len(names) else "?"
-    plainly_labels = _counts(column(start)) or any(map(is_label, column(start)))
-    if used > 1 and (labels or not name or (_INDEX_NAME.fullmatch(name) and plainly_labels)):
-        start += 1
-    elif used > 1 and _INDEX_NAME.fullmatch(name) and not holds_words(start):
-        raise InputError(
-            f"the column {describe(name)} may hold labels or entries; "
-            "say which with --labels or --no-labels (in Python, labels=True or False)"
-        )
-    while start < stop - 1 and holds_words(start):
-        start += 1
-    while (
-        names and start < stop - 1 and stop <= len(names) and names[stop - 1].text and holds_words(stop - 1)
-    ):
+    for start in range(min(first + bool(labels or offset), stop - 1), stop):
+        cells, name = column(start), heads[start].text if start in heads else "?"
+        texts, named = _texts(cells), bool(INDEX_NAME.fullmatch(name))
+        if start == stop - 1 or (_numbers(cells) and not named and (name or not _texts(names[start:]))):
+            break
+        quantities = named or any(re.fullmatch(r"[-−].+|\d*[.,/]\d+", text) for text in texts)
+        if quantities and _numbers(cells) == len(texts) and not _counts(texts) and not labels:
+            raise unsure(f"the column that starts at {cells[0].place} may hold labels or entries", "labels")
+    while start < stop - 1 and stop - 1 in heads and heads[stop - 1].text and not _numbers(column(stop - 1)):
         stop -= 1
-    if start == first < stop - 1 and labels is None:
-        _refuse_mixed_labels([row[start] for row in body if start < len(row)])
-    last = _filled(body[-1])[0]
-    if start > first and labels is None and _SUMMARY.fullmatch(last.text):
+    cells, last = column(start), _filled(body[-1])[0]
+    if labels is None and start == first < stop - 1:
+        if 2 * _numbers(cells) <= len(cells) and (words := [cell for cell in cells if is_label(cell.text)]):
+            raise unsure(f"{words[0].place} is {describe(words[0].text)}, in a column with numbers", "labels")
+        counting = len(body) > 2 and _counts(_texts(cells)) and not _texts(names[start:])
+        if counting and _all_floats([row[start + 1 :] for row in body]):
+            raise unsure(f"the column that starts at {cells[0].place} may only count the rows", "labels")
+    if labels is None and start > first and _SUMMARY.fullmatch(last.text):
         raise InputError(f"line {last.line} is labelled {describe(last.text)}; delete it, or pass --labels")
     return range(start, stop)
 
 
-def _refuse_mixed_labels(column: list[Cell]) -> None:
-    """Among the words of a sentence, 42 is a label. Among numbers, a word is damage, and is named later."""
-    words = [cell for cell in column if is_label(cell.text)]
-    if 2 * len(words) >= len(column):
-        raise InputError(
-            f"{words[0].place} is {describe(words[0].text)}, not a number; "
-            "if that column holds names, pass --labels (in Python, labels=True)"
-        )
+def _refuse_cut_numbers(names: Row, body: list[Row], columns: range, delimiter: str) -> None:
+    """A decimal comma, or a mark between thousands, may have been taken for the delimiter."""
+    for row in body:
+        for text in filter(_CUT.fullmatch, map(delimiter.join, pairwise(_texts(row[columns.start :])))):
+            raise unsure(f"line {row[0].line} has {describe(text)}, which may be one number", "decimal")
+    few = 0 < len(names) < columns.stop and all(len(text.split()) < 3 for text in _texts(names))
+    lines = (delimiter.join(_texts(row[columns.start :])) for row in body)
+    if few and all(re.fullmatch(r"[-+−]?\d+,\d+(?:,[-+−]?\d+)*", line) for line in lines):
+        raise unsure(f"line {names[0].line} names too few columns, so commas may be decimal marks", "decimal")
 
 
-def _entries(row: Row, columns: range, first: Row) -> list[Cell]:
+def _refuse_doubtful_top(above: list[Row], title: Row, body: list[Row], columns: range) -> None:
+    """The first row may be a header of numbers, and the last title may be a damaged row."""
+    top, *rest = (row[columns.start : columns.stop] for row in body)
+    corner, labelled = " ".join(_texts(body[0][: columns.start])), any(_texts(body[-1][: columns.start]))
+    if not any(len(_texts(row[columns.start :])) >= len(columns) for row in above[-1:]):
+        named = labelled and (not corner or (INDEX_NAME.fullmatch(corner) and _counts(_texts(top))))
+        if named or (top[0].text == "0" and _counts(_texts(top)) and _all_floats(rest)):
+            raise unsure(f"line {top[0].line} may be a row or the names of the columns", "header")
+    unanswered = labelled and len(title) >= columns.stop and not _texts(title[columns.start :])
+    headed = len(above) > 1 and len(_texts(above[-2][columns.start :])) >= len(columns)
+    if unanswered and (len(columns) == 1 or headed):
+        raise unsure(f"{title[columns.start].place} is empty, where a number or a name is needed", "header")
+    if len(columns) == len(_texts(title)) == 1 and re.search(r"\s[-+−]?\d", text := _texts(title)[0]):
+        raise unsure(f"line {title[0].line} is {describe(text)}, which may be a name or an entry", "header")
+
+
+def _refuse_lost_rows(skipped: list[Row], columns: range, found: Split) -> None:
+    """A comment, title or note that has numbers where the rows have theirs may be a row."""
+    for row in skipped:
+        cells, opening = row[columns.start : columns.stop], _texts(row)[0]
+        needed = len(columns) if opening[0] in "#%/" else len(columns) / 2
+        fits = len(cells) == len(columns) and not _texts(row[columns.stop :]) and _numbers(cells) >= needed
+        if fits and not re.match(r"# |(?:%|//)[-.\d ]|.*:$", opening):
+            doubt = f"line {row[0].line} starts with {describe(opening)}, and may be a row"
+            raise InputError(f"{doubt}; mend its entries, put its label in quotes, or delete it")
+    if len(columns) == 1 and (empty := [n for n, line in found.lines.items() if line == '""']):
+        raise InputError(f"line {empty[0]} is an empty cell, where a number is needed")
+
+
+def _entries(row: Row, columns: range, first: Row) -> Row:
     cells = row[columns.start : columns.stop]
-    widths = [len(_filled(each[columns.start : columns.stop])) for each in (first, row)]
-    if len(cells) < len(columns) or widths[0] != widths[1]:
-        for cell in _filled(cells):
-            if is_label(cell.text):
-                raise InputError(f"{cell.place} is {describe(cell.text)}, not a number")
+    if len(cells) < len(columns) or len(_texts(cells)) != len(_texts(first[columns.start : columns.stop])):
+        for cell in (cell for cell in cells if is_label(cell.text)):
+            raise InputError(f"{cell.place} is {describe(cell.text)}, not a number")
     if len(cells) < len(columns):
-        raise InputError(
-            f"the rows are ragged: line {row[0].line} has {len(cells)} of the {len(columns)} entries "
-            "that the longest row has"
-        )
+        raise InputError(f"ragged rows: line {row[0].line} has {len(cells)} of the {len(columns)} entries")
     return cells

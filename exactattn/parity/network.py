@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactattn._limits import describe, whole
+from exactattn.arrays import attend, inner, softmax
+from exactattn.arrays.bases import Base, read_base
 from exactattn.errors import InputError
-from exactattn.models.blocks import attend, inner, softmax
 from exactattn.numbers import Ball, enclose, matrix, relu, vector
-from exactattn.oracles.formats import Base, read_base
 from exactattn.parity.task import Task, check_task, read_bits
 
 Table = NDArray[Any]  # of float64 or of exact rationals; either way the entries count as exact

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactattn._limits import whole
+from exactattn.arrays.bases import integer_exponent
 from exactattn.errors import InputError, LimitError
-from exactattn.models.blocks import integer_exponent
 from exactattn.numbers import rational
 from exactattn.numbers.convert import to_mpq
 from exactattn.parity.backprop import Gradient, Weights, backward, forward, loss_gradient

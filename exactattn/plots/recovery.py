@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactattn._limits import describe, whole
+from exactattn.arrays import inner
 from exactattn.errors import InputError
 from exactattn.models.attention import Attention
-from exactattn.models.blocks import inner
 from exactattn.models.distance import _best_pairing
 from exactattn.models.equivalence import check_comparable
 from exactattn.models.floating import float_array

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from exactattn.arrays import softmax
 from exactattn.attention_entropy.head_entropies import _log
 from exactattn.errors import InputError
 from exactattn.models.attention import Attention
-from exactattn.models.blocks import softmax
 from exactattn.models.transformer import Transformer
 from exactattn.numbers import Ball, rational
 from exactattn.parity import Task, attention_rows, construct, entropy, head_entropy

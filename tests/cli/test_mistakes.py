@@ -102,3 +102,19 @@ def test_a_model_file_is_not_taken_for_another_family(shell):
     Path("a.json").write_text('{"kind": "leverage", "A": [[1], [2]]}')
     assert "this is a leverage model" in shell("discriminate a.json a.json --energy 1", 2).err
     assert shell("discriminate a.json a.json --bounds 1 4 --json").json["kind"] == "leverage"
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        ("word,x,y\ndog,0,1\ncat,1,0\n", "'cat' is row 1 of a.csv but row 2 of b.csv"),
+        ("word,Y,X\ncat,0,1\ndog,1,0\n", "'x' is column 1 of a.csv but column 2 of b.csv"),
+        ('[{"y": 0, "x": 1}, {"y": 1, "x": 0}]', "'x' is column 1 of a.csv but column 2"),
+    ],
+)
+def test_files_with_the_same_names_in_another_order_are_not_compared(shell, other, message):
+    Path("a.csv").write_text("word,x,y\ncat,1,0\ndog,0,1\n")
+    Path("b.csv").write_text(other)
+    assert message in shell("discriminate a.csv b.csv --energy 1", 2).err
+    Path("b.csv").write_text("word,u,v\nKatze,1,0\nHund,0,1\n")
+    assert "indistinguishable" in shell("discriminate a.csv b.csv --energy 1").out

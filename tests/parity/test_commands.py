@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
+from exactattn.arrays import softmax
 from exactattn.cli import run
 from exactattn.errors import InputError
-from exactattn.models.blocks import softmax
 from exactattn.plots.attention import attention_weights
 
 SAMPLE = Path(__file__).parents[1] / "attention_entropy" / "attention_format_1.npz"

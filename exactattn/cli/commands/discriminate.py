@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from exactattn._limits import describe
 from exactattn.cli.options import DecimalMark, Header, Json, Labels, Plot, Progress, Seed
 from exactattn.cli.output import aligned, emit
 from exactattn.cli.plotting import plot_to
@@ -54,15 +56,17 @@ def command(
     """
     from exactattn.discrimination import best_query, samples_needed
     from exactattn.discrimination.samples import adaptive_floor, read_success
-    from exactattn.files.matrices import read_model_matrix
+    from exactattn.files.matrices import read_named
     from exactattn.files.sources import naming
     from exactattn.models.leverage import Leverage
     from exactattn.models.softmax_model import Softmax
 
     family, level = _family(model, energy, bounds), read_success(success)
     models: list[Any] = []
-    for path in (first, second):
-        rows = read_model_matrix(path, family, header=header, labels=labels, decimal=decimal)
+    tables = [read_named(path, header, labels, decimal, family) for path in (first, second)]
+    _check_order("row", tables[0].row_names, tables[1].row_names, first, second)
+    _check_order("column", tables[0].column_names, tables[1].column_names, first, second)
+    for path, (rows, *_) in zip((first, second), tables):
         with naming(path):
             models.append(Leverage(rows) if family is Family.LEVERAGE else Softmax(rows))
     a, b = models
@@ -89,6 +93,17 @@ def command(
         with plot_to(plot, panels=2) as (left, right):
             hellinger_over_queries(a, b, energy=energy, bounds=bounds, best=best, ax=left)
             error_against_samples(p, q, count=count, ax=right)
+
+
+def _check_order(axis: str, ours: Sequence[str], theirs: Sequence[str], first: Path, second: Path) -> None:
+    """The models are compared by position, so a name that both files use must stand in the same place."""
+    places = {name.casefold(): place for place, name in enumerate(theirs, 1) if name}
+    for place, (name, other) in enumerate(zip(ours, theirs), 1):
+        if name.casefold() != other.casefold() and name.casefold() in places:
+            raise InputError(
+                f"{describe(name)} is {axis} {place} of {first} but {axis} {places[name.casefold()]} of "
+                f"{second}; put the {axis}s of both files in the same order"
+            )
 
 
 def _family(model: Family | None, energy: str | None, bounds: tuple[str, str] | None) -> Family:
