@@ -20,7 +20,7 @@ def attention_rows(model: Attention | Transformer, tokens: Any) -> tuple[tuple[t
     The last row is the one that the model's output uses.
 
     >>> attention_rows(Attention([([[1]], [1])], base=2), [[2], [1]])
-    (((Fraction(1, 1),), (Fraction(2, 3), Fraction(1, 3))),)
+    (((1,), (Fraction(2, 3), Fraction(1, 3))),)
     """
     if not isinstance(model, Attention | Transformer):
         raise InputError(f"model must be an Attention or a Transformer, not {describe(model)}")

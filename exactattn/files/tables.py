@@ -32,7 +32,7 @@ def read_table(text: str, header: bool | None, labels: bool | None, decimal: str
     whole(len(body), "the number of rows", most=MAX_LENGTH)
     names, offset = _header(above[-1], body, labels, found) if above else ([], 0)
     columns = _numeric_columns(names, offset, body, labels)
-    title = above[-1] if above and _touch(above[-1], body[0]) else []
+    title = above[-1] if above and _touch(above[-1], body[0]) and _texts(above[-1])[-1][-1] != ":" else []
     if decimal is None and found.delimiter in ", ":
         by_r = offset and found.lines[names[0].line].startswith('"')
         _refuse_cut_numbers([] if by_r else title, body, columns, found.delimiter)
@@ -41,6 +41,9 @@ def read_table(text: str, header: bool | None, labels: bool | None, decimal: str
         _refuse_doubtful_top(above, title, body, columns)
     titles = [] if header or (names and _counts(_texts(names))) else above[-1:]
     _refuse_lost_rows([*found.comments, *titles, *below], columns, found)
+    for line, written in found.lines.items():
+        if written == '""' and len(columns) == 1 and line > (above[-1][0].line if above else 0):
+            raise InputError(f"line {line} is an empty cell, where a number is needed")
     # Semicolons come from the locales that write 1.234 for 1234.
     mark = decimal or decimal_mark((cell for row in grid for cell in row), found.delimiter == ";")
     row_names = [" ".join(_texts(row[: columns.start])) for row in body]
@@ -168,7 +171,7 @@ def _refuse_cut_numbers(names: Row, body: list[Row], columns: range, delimiter: 
     for row in body:
         for text in filter(_CUT.fullmatch, map(delimiter.join, pairwise(_texts(row[columns.start :])))):
             raise unsure(f"line {row[0].line} has {describe(text)}, which may be one number", "decimal")
-    few = 0 < len(names) < columns.stop and all(len(text.split()) < 3 for text in _texts(names))
+    few = len(names) < columns.stop <= 2 * len(names) and all(len(text.split()) < 3 for text in _texts(names))
     lines = (delimiter.join(_texts(row[columns.start :])) for row in body)
     if few and all(re.fullmatch(r"[-+−]?\d+,\d+(?:,[-+−]?\d+)*", line) for line in lines):
         raise unsure(f"line {names[0].line} names too few columns, so commas may be decimal marks", "decimal")
@@ -199,8 +202,6 @@ def _refuse_lost_rows(skipped: list[Row], columns: range, found: Split) -> None:
         if fits and not re.match(r"# |(?:%|//)[-.\d ]|.*:$", opening):
             doubt = f"line {row[0].line} starts with {describe(opening)}, and may be a row"
             raise InputError(f"{doubt}; mend its entries, put its label in quotes, or delete it")
-    if len(columns) == 1 and (empty := [n for n, line in found.lines.items() if line == '""']):
-        raise InputError(f"line {empty[0]} is an empty cell, where a number is needed")
 
 
 def _entries(row: Row, columns: range, first: Row) -> Row:

@@ -65,8 +65,8 @@ def _bracketed_rows(text: str, start: re.Match[str]) -> list[Row]:
     if re.search(r"dtype\s*=\s*[\w.'\"]*?(?:int|long|bool)", text) and re.search(r"\d[./]\d", text):
         _refuse_operation("dtype", 1 + text.partition("dtype")[0].count("\n"))
     body = _FRACTION.sub(r"\1/\2", _ARGUMENTS.sub("", text[start.end() :]))
-    line, rows, done = 1 + start[0].count("\n"), [], 0
     outline = _INNERMOST.sub("\0", body)  # Each row is now one character.
+    line, rows, done, single = 1 + start[0].count("\n"), [], 0, outline.count("\0") == 1
     if re.search(r"\.\.\.|…", body):
         raise InputError("the matrix was shortened for printing, with '...'; save all of it")
     if sum(map(body.count, "[({")) != sum(map(body.count, "])}")):
@@ -79,10 +79,10 @@ def _bracketed_rows(text: str, start: re.Match[str]) -> list[Row]:
         line, done = line + body.count("\n", done, group.start()), group.start()
         if not (inside := group[0][1:-1]).strip() or re.search(r"(?:\A|,)\s*+,", inside):
             raise InputError(f"line {line} has an empty row, or a comma with no entry before it")
-        lines = inside.split("\n") if outline.strip(",; \n") == "\0" and not start[1] else [inside]
+        lines = inside.split("\n") if single and outline[0] == "\0" and not start[1] else [inside]
         if len(lines) > 1 and ";" not in inside and _WRAPPED.match(inside):
             raise InputError(f"line {line} may be a row or part of a wrapped list; end each row with ;")
         for number, written in enumerate(lines, line):
-            for part in written.split(";") if outline.count("\0") == 1 else [written]:
+            for part in written.split(";") if single else [written]:
                 rows.append(row_of([word.strip("'\"") for word in re.findall(r"[^\s,]+", part)], number))
     return rows

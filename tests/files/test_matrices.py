@@ -135,6 +135,7 @@ def test_every_spelling_gives_the_same_matrix(file, name):
         ('"#cat",1,2\ndog,3,4\n', {}, [[1, 2], [3, 4]]),
         ("array([1., 2.,\n       3., 4.])", {}, [[1, 2, 3, 4]]),
         ('[{"id": 7, "x": 1}]', {"labels": True}, [[1]]),
+        ('Run\n""\nanswer\n3\n', {}, [[3]]),
         ("a,1\nb,2\n", {}, [[1], [2]]),
     ],
 )
