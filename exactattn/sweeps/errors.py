@@ -1,6 +1,6 @@
 """The errors of a sweep."""
 
-from exactattn.errors import ExactAttnError, InputError
+from exactattn.errors import ExactAttnError, InputError, LimitError
 
 
 class WorkerError(ExactAttnError):
@@ -9,3 +9,7 @@ class WorkerError(ExactAttnError):
 
 class Unstorable(InputError):
     """The work cannot be identified from one run to the next, or its result cannot be written as data."""
+
+
+class TooDeep(Unstorable, LimitError):
+    """A task or a result is nested past Python's recursion limit."""

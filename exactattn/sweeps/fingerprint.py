@@ -1,51 +1,108 @@
 """A digest of a function or a task that is the same in every run and changes when the work does.
 
 A pickle would not do: it names an importable function instead of describing it, and its bytes depend on
-object identity and on the order of sets.
+object identity and on the order of sets. The digest is of what is in memory, since that is what runs.
 """
 
 import copyreg
 import hashlib
+import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, field
 from enum import Enum
-from functools import cache, cached_property
-from pathlib import Path
+from fractions import Fraction
+from functools import cached_property
+from importlib.machinery import PathFinder
+from importlib.util import resolve_name
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
-from exactattn.sweeps.errors import Unstorable
-from exactattn.sweeps.origin import OUR_PACKAGES, is_users, users_folders
+from exactattn.numbers.expsums import SharedSum
+from exactattn.sweeps.errors import TooDeep, Unstorable
+from exactattn.sweeps.inputs import file_state
+from exactattn.sweeps.mentions import Import, mentions
+from exactattn.sweeps.origin import OUR_PACKAGES, edition, is_installed, is_users, users_modules
 
 # Class attributes that Python or dataclasses derive, and that do not say what the class does.
 _DERIVED = {"__dict__", "__weakref__", "__slotnames__", "__annotations__", "_abc_impl", "__firstlineno__"}
 _DERIVED |= {"__dataclass_fields__", "__dataclass_params__", "__doc__", "__orig_bases__", "__parameters__"}
+# Code that uses these can reach what it does not name.
+_ANY_GLOBAL = {"eval", "exec", "globals"}
+_ANY_ATTRIBUTE = {"getattr", "vars", "__dict__", "attrgetter", "getmembers", "eval", "exec"}
+_ANY_MODULE = {"import_module", "__import__", "resolve_name"}
+
+
+@dataclass
+class Reach:
+    """What a walk over some work has met."""
+
+    names: set[str] = field(default_factory=set)  # in the user's code
+    texts: set[str] = field(default_factory=set)
+    packages: set[str] = field(default_factory=set)  # other than the user's
+    modules: dict[str, ModuleType] = field(default_factory=dict)  # the user's, as objects
+    homes: set[str] = field(default_factory=set)  # of the user's functions and classes
+    imported: set[str] = field(default_factory=set)  # the user's modules that are imported as the work runs
+    caches: list[Any] = field(default_factory=list)  # the user's cached functions
+    obstacle: str = ""  # why the digest does not identify the work
+
+    def members(self, module: ModuleType) -> list[str]:
+        """The names in a module that the work may use."""
+        if self.names & _ANY_ATTRIBUTE:
+            return _public(vars(module))
+        return sorted(name for name in vars(module) if name in self.names or name in self.texts)
+
+    @property
+    def imports_by_text(self) -> bool:
+        return bool(self.names & _ANY_MODULE) or {"sys", "modules"} <= self.names
 
 
 def fingerprint(value: Any) -> str:
-    """SHA-256 over `value`, following code into its closure, its defaults and the globals that it names."""
+    """SHA-256 over `value`, following code into its closure, its defaults, its globals and its imports."""
+    return identify(value)[0]
+
+
+def identify(value: Any) -> tuple[str, Reach]:
+    """The fingerprint, and what it rests on. Raises `Unstorable` if the value cannot be identified."""
+    digest, reach = survey(value)
+    if reach.obstacle:
+        raise Unstorable(reach.obstacle)
+    return digest, reach
+
+
+def survey(value: Any, *, into_modules: bool = True) -> tuple[str, Reach]:
+    """Like `identify`, but what cannot be identified counts by its type alone."""
+    walk = _Walk(Reach())
     try:
-        return _Walk().digest(value).hex()
+        digest = walk.digest(value)
+        if into_modules:
+            digest += walk.through_modules() + walk.digest(_environment(walk.reach))
     except RecursionError:
-        raise Unstorable("this work is nested too deeply to be identified in a store") from None
+        raise TooDeep("this work is nested too deeply to be identified") from None
+    return hashlib.sha256(digest).hexdigest(), walk.reach
 
 
 class _Walk:
-    def __init__(self) -> None:
+    def __init__(self, reach: Reach) -> None:
+        self.reach = reach
         self._open: dict[int, int] = {}  # the path to the current value, for cycles
-        self._code_seen: dict[int, tuple[int, Any]] = {}
+        self._seen: dict[int, tuple[int, Any]] = {}
 
     def digest(self, value: Any) -> bytes:
         if type(value) is int:
             return _hash(b"int", hex(value).encode())
+        if type(value) is Fraction:
+            return _hash(b"fraction", b"%x/%x" % (value.numerator, value.denominator))
+        if type(value) is str or isinstance(value, os.PathLike):
+            self.reach.texts.add(os.fsdecode(value))
         if value is None or value is Ellipsis or type(value) in (bool, float, complex, str):
             return _hash(b"atom", ascii(value).encode())
         if type(value) in (bytes, bytearray):
             return _hash(b"bytes", value)
-        if isinstance(value, FunctionType | type | ModuleType):
-            if id(value) in self._code_seen:
-                return _hash(b"again", b"%d" % self._code_seen[id(value)][0])
-            self._code_seen[id(value)] = len(self._code_seen), value
+        if isinstance(value, FunctionType | type | ModuleType | SharedSum):
+            if id(value) in self._seen:
+                return _hash(b"again", b"%d" % self._seen[id(value)][0])
+            self._seen[id(value)] = len(self._seen), value
         if id(value) in self._open:
             return _hash(b"cycle", b"%d" % self._open[id(value)])
         self._open[id(value)] = len(self._open)
@@ -56,10 +113,35 @@ class _Walk:
         finally:
             del self._open[id(value)]
 
+    def through_modules(self) -> bytes:
+        """The members that the work may use of each user's module that it met, until no more turn up."""
+        reach, done, digests = self.reach, set[tuple[str, str]](), list[bytes]()
+        while True:
+            if reach.imports_by_text:
+                reach.modules |= users_modules()
+            fresh = [
+                (home, name)
+                for home, module in sorted(reach.modules.items())
+                for name in reach.members(module)
+                if (home, name) not in done
+            ]
+            if not fresh:
+                return b"".join(digests)
+            done.update(fresh)
+            for home, name in fresh:
+                digests.append(self._member(name, (home, vars(reach.modules[home])[name]), reach.names))
+
+    def _member(self, name: str, value: Any, named: Container[str]) -> bytes:
+        """A lock or an open file is an obstacle only if the code names it."""
+        obstacle, digest = self.reach.obstacle, self.digest((name, value))
+        if name not in named:
+            self.reach.obstacle = obstacle
+        return digest
+
     def _branch(self) -> "_Walk":
         """A copy, so that the order in which a set is visited leaves no trace."""
-        branch = _Walk()
-        branch._open, branch._code_seen = dict(self._open), dict(self._code_seen)
+        branch = _Walk(self.reach)
+        branch._open, branch._seen = dict(self._open), dict(self._seen)
         return branch
 
     def _parts(self, value: Any) -> Iterable[Any]:
@@ -71,124 +153,132 @@ class _Walk:
             shape = (value.co_argcount, value.co_kwonlyargcount, value.co_flags, value.co_exceptiontable)
             return value.co_code, value.co_consts, value.co_names, value.co_varnames, shape
         if isinstance(value, FunctionType):
-            return _function_parts(value)
+            return self._function_parts(value)
         if isinstance(value, ModuleType):
-            return value.__name__, _edition(value.__name__)
+            return self._module_parts(value)
         if isinstance(value, type):
-            return _class_parts(value)
+            return self._class_parts(value)
         if isinstance(value, property):
             return value.fget, value.fset
         if isinstance(value, cached_property):
             return (value.func,)
-        if (callable(value) and hasattr(value, "cache_info")) or isinstance(
-            value, staticmethod | classmethod
-        ):
+        if isinstance(value, staticmethod | classmethod):
             return (value.__wrapped__,)
-        return _object_parts(value)
+        if callable(value) and hasattr(value, "cache_info"):
+            if is_users(value.__module__):
+                self.reach.caches.append(value)
+            return (value.__wrapped__,)
+        return self._object_parts(value)
+
+    def _library(self, module_name: str) -> tuple[str, str]:
+        package = module_name.partition(".")[0]
+        self.reach.packages.add(package)
+        return module_name, edition(package)
+
+    def _module_parts(self, module: ModuleType) -> Iterable[Any]:
+        if not is_users(module.__name__):
+            return self._library(module.__name__)
+        self.reach.modules[module.__name__] = module
+        file = vars(module).get("__file__")
+        return module.__name__, file and module.__name__ != "__main__" and file_state(file).encode()
+
+    def _function_parts(self, function: FunctionType) -> Iterator[Any]:
+        yield function.__qualname__, function.__code__, function.__defaults__, function.__kwdefaults__
+        for cell in function.__closure__ or ():
+            try:
+                yield cell.cell_contents
+            except ValueError:  # not assigned yet
+                yield None
+        scope, home = function.__globals__, function.__globals__.get("__name__")
+        if not is_users(home):
+            self.reach.names.add(function.__name__)
+            yield self._library(str(home))
+            return
+        found = mentions(function.__code__)
+        # `eval` is the builtin only as a global: as an attribute it is most likely torch's.
+        self.reach.names |= found.names - (_ANY_GLOBAL - found.globals)
+        self._note_home(function)
+        used = _public(scope) if found.globals & _ANY_GLOBAL else sorted(found.globals & scope.keys())
+        yield [self._member(name, scope[name], found.globals) for name in used], vars(function)
+        yield [self._imported(statement, scope) for statement in found.imports]
+
+    def _imported(self, statement: Import, scope: dict[str, Any]) -> Any:
+        """The user's modules are imported now, so that the digest does not depend on what has run so far."""
+        try:
+            name = resolve_name("." * statement.level + statement.module, scope.get("__package__"))
+            package = name.partition(".")[0]
+            if not _is_users_package(package):
+                return self._library(name)
+            __import__(name, fromlist=statement.members)
+        except Exception:  # The work meets the same failure if it gets that far.
+            return None
+        self.reach.imported.add(name)
+        return sys.modules[package], sys.modules[name]
+
+    def _note_home(self, definition: Any) -> None:
+        self.reach.homes.add(definition.__module__)
+        self.reach.names.add(definition.__qualname__.partition(".")[0])
+
+    def _class_parts(self, cls: type) -> Iterable[Any]:
+        if not is_users(cls.__module__):
+            return cls.__qualname__, self._library(cls.__module__)
+        self._note_home(cls)
+        members = {name: member for name, member in vars(cls).items() if name not in _DERIVED}
+        if issubclass(cls, Enum):
+            members = {name: member for name, member in members.items() if isinstance(member, FunctionType)}
+            members.update({name: member.value for name, member in cls.__members__.items()})
+        return cls.__qualname__, cls.__bases__, members
+
+    def _object_parts(self, value: Any) -> Iterable[Any]:
+        """What pickle would rebuild `value` from."""
+        kind = type(value)
+        if value is os.environ:
+            self.reach.names.add("environ")
+            return ()
+        reducer = copyreg.dispatch_table.get(kind)
+        try:
+            recipe = reducer(value) if reducer else value.__reduce_ex__(4)
+        except RecursionError:
+            raise
+        except Exception as error:
+            self.reach.obstacle = (
+                f"this work refers to a {kind.__name__}, which cannot be identified from one run to the "
+                f"next ({error}), so its results cannot be stored"
+            )
+            return ()
+        if isinstance(recipe, str):
+            return recipe, self._library(getattr(value, "__module__", None) or kind.__module__)
+        parts = [
+            list(part) if isinstance(part, Iterator) else part for part in (*recipe, None, None, None)[:5]
+        ]
+        # Our cached properties follow from the other fields. The user's may hold what a file once said.
+        if isinstance(parts[2], dict) and not is_users(kind.__module__):
+            parts[2] = without_caches(kind, parts[2]) or None
+        return parts
+
+
+def without_caches(kind: type, state: dict[Any, Any]) -> dict[Any, Any]:
+    return {k: v for k, v in state.items() if not isinstance(getattr(kind, str(k), None), cached_property)}
 
 
 def _hash(kind: bytes, content: bytes) -> bytes:
     return hashlib.sha256(kind + b"\0" + content).digest()
 
 
-def _function_parts(function: FunctionType) -> Iterator[Any]:
-    yield function.__qualname__, function.__code__, function.__defaults__, function.__kwdefaults__
-    reached = []
-    for cell in function.__closure__ or ():
-        try:
-            reached.append(cell.cell_contents)
-        except ValueError:  # not assigned yet
-            reached.append(None)
-    home = function.__globals__.get("__name__")
-    if is_users(home):
-        names = sorted(set(_names(function.__code__)))
-        reached += [function.__globals__[name] for name in names if name in function.__globals__]
-        modules = [item for item in reached if isinstance(item, ModuleType) and is_users(item.__name__)]
-        reached += [vars(module)[name] for module in modules for name in names if name in vars(module)]
-        # Modules imported inside the function are named only by its code.
-        reached += [_sibling_digest(function, name) for name in names]
-        reached += [_edition(package) for package in OUR_PACKAGES if package in names]
-        yield vars(function)
-    else:
-        yield home, _edition(str(home))
-    yield reached
+def _public(scope: dict[str, Any]) -> list[str]:
+    return sorted(name for name in scope if not name.startswith("__"))
 
 
-def _sibling_digest(function: FunctionType, name: str) -> str | None:
-    """The source of the user's module `name`, if the function may import it, loaded or not."""
-    if name in function.__globals__ or name in OUR_PACKAGES:
-        return None
-    for folder in users_folders():
-        for path in (Path(folder, f"{name}.py"), Path(folder, name, "__init__.py")):
-            if path.is_file():
-                return _source_digest(path)
-    return None
+def _is_users_package(package: str) -> bool:
+    if package in sys.modules or package in OUR_PACKAGES or package in sys.stdlib_module_names:
+        return is_users(package)
+    spec = PathFinder.find_spec(package)
+    places = [] if spec is None else spec.submodule_search_locations or [str(spec.origin)]
+    return any(not is_installed(place) for place in places)
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from (part for name in code.co_names for part in name.split("."))
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
-
-
-def _class_parts(cls: type) -> Iterable[Any]:
-    if not is_users(cls.__module__):
-        return cls.__module__, cls.__qualname__, _edition(cls.__module__)
-    members = {name: member for name, member in vars(cls).items() if name not in _DERIVED}
-    if issubclass(cls, Enum):
-        members = {name: member for name, member in members.items() if isinstance(member, FunctionType)}
-        members.update({name: member.value for name, member in cls.__members__.items()})
-    return cls.__qualname__, cls.__bases__, members
-
-
-def _object_parts(value: Any) -> Iterable[Any]:
-    """What pickle would rebuild `value` from."""
-    reducer = copyreg.dispatch_table.get(type(value))
-    try:
-        recipe = reducer(value) if reducer else value.__reduce_ex__(4)
-    except Exception as error:
-        raise Unstorable(
-            f"this work refers to a {type(value).__name__}, which cannot be identified from one run to the "
-            f"next ({error}), so its results cannot be stored"
-        ) from None
-    if isinstance(recipe, str):
-        module = getattr(value, "__module__", None) or type(value).__module__
-        return recipe, module, _edition(module)
-    parts = [list(part) if isinstance(part, Iterator) else part for part in (*recipe, None, None, None)[:5]]
-    if isinstance(parts[2], dict):  # What a cached property holds depends on what has run so far.
-        kept = {
-            k: v
-            for k, v in parts[2].items()
-            if not isinstance(getattr(type(value), str(k), None), cached_property)
-        }
-        parts[2] = kept or None
-    return parts
-
-
-def _edition(module_name: str) -> str:
-    """What changes when the module's package does: its source if ours or the user's, else its version."""
-    package = module_name.partition(".")[0]
-    if package in OUR_PACKAGES:
-        return _our_digest(package)
-    if is_users(module_name):
-        for name in (package, module_name):
-            file = getattr(sys.modules.get(name), "__file__", None)
-            if file and Path(file).is_file():
-                return _source_digest(Path(file))
-    return str(getattr(sys.modules.get(package), "__version__", sys.version_info[:2]))
-
-
-@cache
-def _our_digest(package: str) -> str:
-    return _source_digest(Path(__file__).parents[2] / package / "__init__.py")
-
-
-def _source_digest(file: Path) -> str:
-    files = sorted(file.parent.rglob("*.py")) if file.name == "__init__.py" else [file]
-    return hashlib.sha256(b"\0".join(path.read_bytes() for path in files)).hexdigest()
-
-
-def library_edition() -> str:
-    """Changes with any line of exactattn, and with the version of Python."""
-    return f"{_our_digest('exactattn')} {sys.version_info[:2]}"
+def _environment(reach: Reach) -> list[tuple[str, str]]:
+    """The environment variables that the work names, if it looks at any."""
+    if not reach.names & {"environ", "getenv"}:
+        return []
+    return sorted((name, value) for name, value in os.environ.items() if name in reach.texts)

@@ -1,19 +1,25 @@
-"""Keeping workers busy while results come back in task order."""
+"""Results in task order from an executor of joblib's or Dask's, which decides who runs what."""
 
 import contextlib
 import pickle
 import uuid
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 from exactattn._limits import describe
 from exactattn.errors import InputError
 from exactattn.sweeps.errors import WorkerError
-from exactattn.sweeps.shipping import loose_modules, pack, run_packed
-from exactattn.sweeps.store import MISSING, Store
+from exactattn.sweeps.inputs import note_unknown_input
+from exactattn.sweeps.origin import library_edition
+from exactattn.sweeps.pickling import loose_modules, pack
+from exactattn.sweeps.precisions import Precisions
+from exactattn.sweeps.remote import Assignment, OtherCode, run_remotely, this_process
+from exactattn.sweeps.reuse import SavedWork
+from exactattn.sweeps.running import Job
 from exactattn.sweeps.workers import DaskWorkers, LocalWorkers
 
 _RUNNING_PER_WORKER = 2  # one in hand and one waiting, so that no worker idles
@@ -22,111 +28,112 @@ _CRASHES_ALONE = 2
 _POLL_SECONDS = 1
 
 
-@dataclass
-class Job:
-    task: Any
-    key: str = ""
-    result: Any = MISSING
-    error: Exception | None = None
-    future: Future[bytes] | None = None
-    crashes: int = 0
-
-    @property
-    def settled(self) -> bool:
-        return self.result is not MISSING or self.error is not None
-
-
 class Dispatcher:
-    """Runs jobs on workers, a bounded number ahead of the caller."""
+    """Hands out jobs, a bounded number ahead of the caller. What workers cannot run comes back unfinished."""
 
     def __init__(
-        self, function: Callable[[Any], Any], jobs: int, scheduler: Any, store: Store | None, digits: int
+        self,
+        function: Callable[[Any], Any],
+        precisions: Precisions,
+        jobs: int,
+        client: Any,
+        saved: SavedWork | None,
     ) -> None:
-        self._by_value = loose_modules()
-        self._function = pack(function, "the function", self._by_value), uuid.uuid4().hex
-        self._workers = LocalWorkers(jobs) if scheduler is None else DaskWorkers(scheduler)
-        self._store, self._digits = store, digits
-        self._queue: deque[Job] = deque()
+        note_unknown_input("a sweep on workers")  # if this sweep is itself part of stored work
+        self._loose = loose_modules()
+        parcel = pack(function, "the function", self._loose)
+        self._assignment = Assignment(uuid.uuid4().hex, this_process(), parcel, precisions, library_edition())
+        self._workers = LocalWorkers(jobs) if client is None else DaskWorkers(client)
+        self._saved = saved
+        self._queue: deque[tuple[Job, Future[bytes] | None]] = deque()
 
     def run(self, jobs: Iterator[Job]) -> Generator[Job, None, None]:
         interrupted = False
         try:
             while self._fill(jobs):
-                if self._queue[0].settled:
-                    yield self._queue.popleft()
-                else:
-                    self._collect()
+                job, future = self._queue[0]
+                if future is not None and not future.done():
+                    self._wait([future, *self._running()])
+                    continue
+                if future is not None:
+                    self._settle(job, future)
+                self._queue.popleft()
+                yield job
         except KeyboardInterrupt:
             interrupted = True
             raise
         finally:
-            running = self._running()
-            self._workers.close(list(running), at_once=interrupted)
-            for future, job in running.items():
-                if future.done():
-                    self._keep(job.key, future)
+            self._workers.close(self._running(), at_once=interrupted)
+            for job, future in self._queue:
+                if future is not None and future.done():
+                    self._keep(job, future)
 
-    def _running(self) -> dict[Future[bytes], Job]:
-        return {job.future: job for job in self._queue if job.future is not None}
+    def _running(self) -> list[Future[bytes]]:
+        return [future for _, future in self._queue if future is not None and not future.done()]
+
+    def _wait(self, futures: list[Future[bytes]]) -> None:
+        if not wait(futures, timeout=_POLL_SECONDS, return_when=FIRST_COMPLETED).done:
+            self._workers.check()
 
     def _fill(self, jobs: Iterator[Job]) -> bool:
         """Submit what there is room for; False when nothing is left."""
-        running = len(self._running())
-        suspects = [job for job in self._queue if job.crashes and not job.settled]
-        if suspects:
-            # A crash fails every task in flight. Rerunning them one by one finds the culprit, if any.
-            if not running:
-                self._submit(suspects[0])
-            return True
         count = self._workers.count
-        while running < _RUNNING_PER_WORKER * count and len(self._queue) < _AHEAD_PER_WORKER * count:
+        while (
+            len(self._running()) < _RUNNING_PER_WORKER * count
+            and len(self._queue) < _AHEAD_PER_WORKER * count
+        ):
             try:
                 job = next(jobs)
             except StopIteration:
                 break
             except Exception as error:  # raised in its turn, as it would be without workers
                 job = Job(None, error=error)
-            self._queue.append(job)
-            if not job.settled:
-                self._submit(job)
-                running += 1
+            self._queue.append((job, None if job.finished or job.error else self._submit(job)))
         return bool(self._queue)
 
-    def _submit(self, job: Job) -> None:
+    def _submit(self, job: Job) -> Future[bytes] | None:
         try:
-            task = pack(job.task, f"the task {describe(job.task)}", self._by_value)
+            task = pack(job.task, f"the task {describe(job.task)}", self._loose)
         except InputError as error:
             job.error = error
-            return
-        job.future = self._workers.submit(run_packed, *self._function, task, self._digits)
-        job.future.add_done_callback(lambda future: self._keep(job.key, future))
+            return None
+        future = self._workers.submit(run_remotely, self._assignment, replace(job, task=task))
+        future.add_done_callback(lambda done: self._keep(job, done))
+        return future
 
-    def _keep(self, key: str, future: Future[bytes]) -> None:
+    def _keep(self, job: Job, future: Future[bytes]) -> None:
         """Store a result on arrival, even while the caller is busy. Failures surface in the task's turn."""
-        if self._store is not None:
+        if self._saved is not None and not future.cancelled():
             with contextlib.suppress(Exception):
-                self._store.put(key, pickle.loads(future.result()))
+                self._saved.save(job, pickle.loads(future.result()))
 
-    def _collect(self) -> None:
-        running = self._running()
-        wait(running, timeout=_POLL_SECONDS, return_when=FIRST_COMPLETED)
-        finished = [future for future in running if future.done()]
-        if not finished:
-            self._workers.check()
-        for future in finished:
-            job = running[future]
-            self._keep(job.key, future)
-            job.future = None
-            if future.cancelled():
-                job.error = WorkerError("the Dask scheduler cancelled a task, or the connection was lost")
-                continue
+    def _crashed(self, future: Future[bytes] | None) -> bool:
+        finished = future is not None and future.done() and not future.cancelled()
+        return finished and isinstance(future.exception(), self._workers.crashes)  # type: ignore[union-attr]
+
+    def _settle(self, job: Job, future: Future[bytes]) -> None:
+        for _ in range(_CRASHES_ALONE):
+            if self._crashed(future):
+                future = self._run_alone(job) or future
+        if self._crashed(future):
+            job.error = WorkerError(
+                f"the task {describe(job.task)} killed its worker every time; it may need more memory"
+            )
+        elif future.cancelled():
+            job.error = WorkerError("the Dask scheduler cancelled a task, or the connection was lost")
+        else:
             try:
-                job.result = pickle.loads(future.result())
-            except self._workers.crashes:
-                job.crashes += 1
-                if job.crashes > _CRASHES_ALONE:
-                    job.error = WorkerError(
-                        f"the task {describe(job.task)} killed its worker every time; it may need more memory"
-                    )
+                job.finished = pickle.loads(future.result())
+            except OtherCode as reason:
+                warnings.warn(f"the work runs here and not on the workers, since {reason}", stacklevel=1)
             except Exception as error:
                 job.error = error
+
+    def _run_alone(self, job: Job) -> Future[bytes] | None:
+        """A crash fails every task in flight. Only one that crashes with no other beside it is to blame."""
+        while running := self._running():
+            self._wait(running)
+        future = self._submit(job)
+        while future is not None and not future.done():
+            self._wait([future])
+        return future

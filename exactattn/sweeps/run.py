@@ -9,10 +9,12 @@ from typing import Any, TypeVar
 from exactattn._limits import describe, whole
 from exactattn._progress import progress_bar
 from exactattn.errors import InputError
-from exactattn.numbers import current_digits, working_digits
-from exactattn.sweeps.fingerprint import fingerprint, library_edition
-from exactattn.sweeps.parallel import Dispatcher, Job
-from exactattn.sweeps.store import MISSING, Store
+from exactattn.sweeps.fingerprint import identify
+from exactattn.sweeps.parallel import Dispatcher
+from exactattn.sweeps.precisions import Precisions
+from exactattn.sweeps.reuse import SavedWork
+from exactattn.sweeps.running import Job, Runner
+from exactattn.sweeps.store import Store
 from exactattn.sweeps.workers import connection
 
 MAX_JOBS = 256
@@ -36,9 +38,9 @@ def sweep(
     exception is raised in its turn. `jobs` is a number of local processes; `scheduler` is the address of a
     Dask scheduler, or a client. A task whose worker dies is run again.
 
-    With `store`, a file, each result is saved as it arrives and a rerun computes only the rest. Results are
-    filed under a digest of the task, of the function's code and the values that it refers to, and of this
-    library's source, so that changed work is never answered from the store.
+    With `store`, a file, each result is saved as it arrives and a rerun computes only the rest. A result is
+    reused only while the task, the code, the values that it refers to, the files that it read and the
+    precisions are all as they were.
 
     >>> list(sweep(lambda n: n * n, range(4)))
     [0, 1, 4, 9]
@@ -48,32 +50,33 @@ def sweep(
     if not isinstance(tasks, Iterable):
         raise InputError(f"tasks must be iterable, not {describe(tasks)}")
     jobs = check_workers(jobs, scheduler)
-    digits = current_digits()
-    work = "" if store is None else fingerprint((function, digits, library_edition()))
+    precisions = Precisions.current()
+    if store is not None:
+        identify(function)  # Refuse at once. The digest itself is taken when the work starts.
 
     def results() -> Generator[Result, None, None]:
         with ExitStack() as stack:
-            saved = None if store is None else stack.enter_context(closing(Store(store)))
+            saved = None
+            if store is not None:
+                saved = SavedWork(stack.enter_context(closing(Store(store))), function, precisions)
             total = _length(tasks)
-            queue = _jobs(tasks, work, saved)
+            queue: Iterator[Job] = map(Job if saved is None else saved.job, tasks)
             if jobs > 1 or scheduler is not None:
                 client = stack.enter_context(connection(scheduler))
-                dispatcher = Dispatcher(function, jobs, client, saved, digits)
+                dispatcher = Dispatcher(function, precisions, jobs, client, saved)
                 queue = stack.enter_context(closing(dispatcher.run(queue)))
-            bar = None
+            runner, bar = Runner(function, precisions), None
             if progress is not False:
                 bar = stack.enter_context(progress_bar(total, "sweep", unit="tasks", show=progress))
             for job in queue:
                 if job.error is not None:
                     raise job.error
-                if job.result is MISSING:
-                    with working_digits(digits):
-                        job.result = function(job.task)
-                if saved is not None and job.key:
-                    saved.put(job.key, job.result)
+                finished = job.finished or runner.run(job)
+                if saved is not None:
+                    saved.save(job, finished)
                 if bar is not None:
                     bar.update()
-                yield job.result
+                yield finished.result
 
     return results()
 
@@ -90,14 +93,3 @@ def _length(tasks: Iterable[Any]) -> int | None:
         return operator.length_hint(tasks) or None
     except OverflowError:
         return None
-
-
-def _jobs(tasks: Iterable[Any], work: str, store: Store | None) -> Iterator[Job]:
-    """A job has a key only while its result remains to be stored."""
-    for task in tasks:
-        if store is None:
-            yield Job(task)
-            continue
-        key = fingerprint((work, task))
-        result = store.get(key)
-        yield Job(task, key if result is MISSING else "", result)

@@ -10,7 +10,8 @@ from typing import Any
 
 from exactattn._limits import describe
 from exactattn.errors import ExactAttnError, InputError
-from exactattn.sweeps.codec import decode, encode
+from exactattn.sweeps.codec import MALFORMED, decode, encode
+from exactattn.sweeps.errors import TooDeep
 
 FORMAT = 1
 _HEADER = json.dumps({"format": FORMAT, "kind": "sweep-store"}).encode() + b"\n"
@@ -74,13 +75,16 @@ class Store:
             line = self._file.readline()
         try:
             return decode(json.loads(line.split(b" ", 2)[2]))
-        except (LookupError, TypeError, ValueError, RecursionError, ExactAttnError):
+        except (*MALFORMED, ExactAttnError):
             return MISSING
 
     def put(self, key: str, result: Any) -> None:
         with self._lock:
             if key not in self._written and not self._file.closed:
-                body = f"{key} {json.dumps(encode(result), separators=(',', ':'))}".encode()
+                try:
+                    body = f"{key} {json.dumps(encode(result), separators=(',', ':'))}".encode()
+                except RecursionError:
+                    raise TooDeep("the result is nested too deeply to be stored") from None
                 self._append(self._line_break() + b"%08x %s\n" % (zlib.crc32(body), body))
                 self._written.add(key)
 

@@ -34,7 +34,7 @@ class LocalWorkers:
 
         self.count = jobs
         self.crashes: tuple[type[BaseException], ...] = (BrokenProcessPool,)
-        self._setting = (jobs, os.getcwd(), tuple(sys.path))
+        self._setting = (jobs, os.getcwd(), tuple(sys.path), frozenset(os.environ.items()))
         self._pool: Any = _spare.pop(self._setting, None)
 
     def submit(self, *call: Any) -> Future[bytes]:

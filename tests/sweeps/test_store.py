@@ -1,6 +1,7 @@
 """Resuming: what is stored, what survives damage, and what is never reused."""
 
 import enum
+import json
 import math
 import os
 import signal
@@ -8,8 +9,9 @@ import subprocess
 import sys
 import threading
 import time
+from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -131,6 +133,56 @@ def test_stored_data_names_no_code_to_import_or_call(data):
     assert "this" not in sys.modules
 
 
+@dataclass
+class Noted:
+    value: int
+
+    def __post_init__(self):
+        self.double = 2 * self.value
+
+
+@dataclass
+class AlsoAList(list):
+    label: str
+
+
+def test_attributes_beside_the_fields_come_back():
+    assert vars(decode(encode(Noted(2)))) == {"value": 2, "double": 4}
+
+
+@pytest.mark.parametrize(
+    "value", [np.ma.masked_invalid([1.0, math.nan]), np.zeros(2).view(np.recarray), AlsoAList("a")]
+)
+def test_what_would_come_back_changed_is_refused(value):
+    with pytest.raises(ea.InputError, match="cannot be stored"):
+        encode(value)
+
+
+def test_softmax_weights_store_their_denominator_once():
+    weights = [list(ea.softmax([Fraction(k, 1009) for k in range(count)])) for count in (30, 300)]
+    short, long = (len(json.dumps(encode(p))) for p in weights)
+    assert long < 12 * short
+    assert decode(encode(weights)) == weights
+
+
+@given(st.lists(st.tuples(st.fractions(), st.fractions()), max_size=4), st.fractions().filter(bool))
+def test_exact_numbers_come_back(terms, shift):
+    value = sum(c * ea.exp(s) for c, s in terms) / (1 + ea.exp(shift))
+    assert repr(decode(encode(value))) == repr(value)
+
+
+@pytest.mark.parametrize("options", [{"jobs": 2}, {"store": "store"}])
+def test_deep_nesting_is_past_a_limit(options, tmp_path, monkeypatch):
+    def nested(depth):
+        return reduce(lambda inner, _: [inner], range(depth), [])
+
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ea.LimitError, match="nested too deeply"):
+        list(sweep(nested, [20_000], **options))
+    with pytest.raises(ea.LimitError, match="nested too deeply"):
+        list(sweep(len, [nested(20_000)], **options))
+
+
 def test_what_cannot_be_stored_or_identified_is_an_error(tmp_path):
     with pytest.raises(ea.InputError, match="a range cannot be stored"):
         list(sweep(range, [1], store=tmp_path))
@@ -179,7 +231,7 @@ def test_any_edit_to_what_a_users_function_reaches_changes_its_digest(tmp_path, 
         try:
             return fingerprint(module.task)
         finally:
-            del sys.modules[module.__name__], sys.modules["neighbour"]
+            del sys.modules[module.__name__], sys.modules["neighbour"], sys.modules["late"]
 
     before = digest()
     assert digest() == before
@@ -188,7 +240,7 @@ def test_any_edit_to_what_a_users_function_reaches_changes_its_digest(tmp_path, 
 
 
 SCRIPT = """
-import os, sys, time
+import os, signal, sys, time
 from exactattn.sweeps import sweep
 NAMES = {"order", "of", "a", "set"}
 def work(n):
@@ -199,6 +251,7 @@ def work(n):
         log.write(f"{n}\\n")
     return n * len(NAMES)
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # ignored if the tests run in the background
     print(list(sweep(work, range(12), jobs=int(sys.argv[1]), store="store")))
 """
 
