@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
-Objective = Callable[[Array], tuple[float, Array]]  # a value and its gradient
+Floats = NDArray[np.float64]
+Objective = Callable[[Floats], tuple[float, Floats]]  # a value and its gradient
 
 # Floats cannot resolve models closer than this. Moving them this far apart barely shifts the best query,
 # and turns the distance into the local variance up to a constant.
@@ -17,8 +17,8 @@ RESOLVABLE = 1e-4
 
 
 def climb(
-    objective: Objective, project: Callable[[Array], Array], start: Array, steps: int
-) -> tuple[float, Array]:
+    objective: Objective, project: Callable[[Floats], Floats], start: Floats, steps: int
+) -> tuple[float, Floats]:
     """Projected gradient ascent with Barzilai–Borwein step lengths; the best value and point seen."""
     with np.errstate(all="ignore"):
         point = project(start)
@@ -42,8 +42,8 @@ def climb(
 
 
 def best_climb(
-    objective: Objective, project: Callable[[Array], Array], starts: list[Array]
-) -> tuple[float, Array]:
+    objective: Objective, project: Callable[[Floats], Floats], starts: list[Floats]
+) -> tuple[float, Floats]:
     """A short climb from every start, then a long one from the most promising few."""
     scouted = sorted((climb(objective, project, start, 12) for start in starts), key=lambda found: -found[0])
     return max(

@@ -2,7 +2,7 @@
 
 Under q, the Bayes risk of a prior π is the mean of min(π·e^L, 1 − π), where L sums m log-ratios ℓ. That
 function has slope at most 1 − π, and the Wasserstein distance from L to the normal law with its mean and
-variance is at most E|ℓ − Eℓ|³ / Var ℓ (the mean central limit theorem, whose constant is at most 1).
+variance is at most E|ℓ − Eℓ|³ / Var ℓ (Goldstein, arXiv:0906.5145: the constant is at most 1).
 So the bound shrinks with the log-ratios, and stays useful for errors next to 1/2, where Fourier's is not.
 """
 

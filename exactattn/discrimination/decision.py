@@ -13,6 +13,7 @@ from flint import arb
 
 from exactattn._limits import describe, whole
 from exactattn._progress import progress_bar
+from exactattn.arrays import Array, array
 from exactattn.discrimination.distances import bhattacharyya_distance
 from exactattn.discrimination.enumeration import (
     MAX_TYPES,
@@ -41,7 +42,7 @@ class Decision:
 
     decision: Literal["p", "q"]
     samples: int
-    counts: tuple[int, ...]
+    counts: Array
     error_p: Fraction | Ball
     error_q: Fraction | Ball
     optimal: bool
@@ -100,7 +101,7 @@ class LikelihoodRatioTest:
             totals = [sum(counts[i] for i in group) for group in pair.classes]
             says_q = Cuts(lambda bits: [self._chance_of_q(totals, bits)]).draw(generator) == 0
         return Decision(
-            "q" if says_q else "p", self.samples, counts, self.error_p, self.error_q, self.optimal
+            "q" if says_q else "p", self.samples, array(counts), self.error_p, self.error_q, self.optimal
         )
 
     def _count(self, outcomes: Iterable[int]) -> tuple[int, ...]:

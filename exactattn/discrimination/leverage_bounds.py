@@ -22,7 +22,7 @@ import numpy as np
 from flint import fmpz_mat
 from numpy.typing import NDArray
 
-from exactattn.discrimination.ascent import Array
+from exactattn.discrimination.ascent import Floats
 from exactattn.discrimination.supremum import Rows
 from exactattn.numbers.integer_form import IntegerForm
 
@@ -45,12 +45,12 @@ class Patch:
     values at the start, which bounds the rounding in it.
     """
 
-    points: Array
+    points: Floats
     ends: tuple[tuple[Fraction, Fraction], ...]  # of each u_i; the fixed one has an axis of length 1
     hellinger: bool
     depth: int = 0
 
-    def values(self) -> Array:
+    def values(self) -> Floats:
         """An upper bound on the objective over unit² at each control point."""
         # Each entry is rounded once at the start and at most 4 times in a split. The formula below then
         # combines at most 8 such entries or sums of n ≤ 8 of them, in fewer than 100 further roundings.
@@ -65,10 +65,10 @@ class Patch:
             total = (np.divide(change * change, 4 * p, out=np.zeros_like(p), where=p > 0) + other).sum(
                 axis=-1
             )
-        bounds: Array = total / p.sum(axis=-1) * (1 + 8 * error + 100 * _ROUNDING)
+        bounds: Floats = total / p.sum(axis=-1) * (1 + 8 * error + 100 * _ROUNDING)
         return bounds
 
-    def best_corner(self, values: Array) -> tuple[float, tuple[Fraction, ...]]:
+    def best_corner(self, values: Floats) -> tuple[float, tuple[Fraction, ...]]:
         corners = values[(slice(None, None, 2),) * values.ndim]
         index = np.unravel_index(corners.argmax(), corners.shape)
         return float(corners[index]), tuple(ends[side] for ends, side in zip(self.ends, index))
@@ -89,7 +89,7 @@ class Patch:
             yield replace(self, points=np.stack(layers, axis=axis), ends=all_ends, depth=self.depth + 1)
 
 
-def worst_axis(values: Array) -> int:
+def worst_axis(values: Floats) -> int:
     """The axis along which the largest control value most exceeds the mean of its line's ends."""
     peak = np.unravel_index(values.argmax(), values.shape)
 

@@ -10,7 +10,8 @@ from fractions import Fraction
 import numpy as np
 from flint import arb, fmpq_mat
 
-from exactattn.discrimination.ascent import RESOLVABLE, Array, best_climb, climb
+from exactattn.arrays import array
+from exactattn.discrimination.ascent import RESOLVABLE, Floats, best_climb, climb
 from exactattn.discrimination.leverage_bounds import OutOfRange, Patch, faces, worst_axis
 from exactattn.discrimination.leverage_values import general_bound, hellinger_at, variance_at
 from exactattn.discrimination.supremum import Effort, Rows, Supremum, best_first, lower_end, upper_end
@@ -52,15 +53,17 @@ class LeverageSearch:
                     bound, boxes = self._branch_and_bound()
                     upper = min(upper, bound)
         query = tuple(sqrt(square) for square in self._squares)
-        return Supremum(query, self._value, upper, self._close_enough(upper), boxes, self._squares)
+        return Supremum(
+            array(query), self._value, upper, self._close_enough(upper), boxes, array(self._squares)
+        )
 
     def _close_enough(self, upper: Fraction) -> bool:
         return upper <= self._value * (1 + self._effort.gap)
 
-    def _clip(self, point: Array) -> Array:
+    def _clip(self, point: Floats) -> Floats:
         return np.clip(point, 0, self._span)
 
-    def _objective(self, point: Array) -> tuple[float, Array]:
+    def _objective(self, point: Floats) -> tuple[float, Floats]:
         """ln H² in floats at the weights exp(point), and its gradient."""
         frames = [np.linalg.qr(X * np.exp(point / 2)[:, None])[0] for X in self._floats]
         roots = [np.linalg.norm(Q, axis=1) for Q in frames]
@@ -72,7 +75,7 @@ class LeverageSearch:
             gradient += pull * root * root - ((Q @ (Q.T * pull @ Q)) * Q).sum(axis=1)
         return float(np.log(gap @ gap)), gradient / (gap @ gap)
 
-    def _offer(self, weights: Sequence[float] | Array) -> None:
+    def _offer(self, weights: Sequence[float] | Floats) -> None:
         """Round weights u in [1, C/c] to an allowed query, and keep it if it is certainly better."""
         squares = allowed_squares([float(u) for u in weights], self._bounds, self._effort.digits)
         value = lower_end(self._certified(squares))
@@ -138,13 +141,13 @@ def allowed_squares(
     return tuple(Fraction(grid, nearest(u / lightest)) ** 2 for u in weights)
 
 
-def _float_models(A: fmpq_mat, other: fmpq_mat, hellinger: bool) -> tuple[Array, Array]:
+def _float_models(A: fmpq_mat, other: fmpq_mat, hellinger: bool) -> tuple[Floats, Floats]:
     """Two float matrices whose Hellinger distance has the wanted best query, give or take."""
     step = other - A if hellinger else other
     with workprec(64):
         sizes = [max(abs(entry) for entry in column) for column in A.transpose().tolist()]
 
-        def scaled(X: fmpq_mat) -> tuple[Array, arb]:
+        def scaled(X: fmpq_mat) -> tuple[Floats, arb]:
             balls = [arb(entry / size) for row in X.tolist() for entry, size in zip(row, sizes)]
             largest = max(abs(ball).mid() for ball in balls)
             largest = arb(1) if largest.is_zero() else largest

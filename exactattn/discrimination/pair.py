@@ -7,14 +7,17 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+import numpy as np
 from flint import arb
 
 from exactattn._limits import describe
 from exactattn.errors import InputError, LimitError, Undecided
 from exactattn.models.softmax_model import SoftmaxWeights
-from exactattn.numbers import ExpNumber, Scalar, scalars, to_arb, workprec
+from exactattn.numbers import ExpNumber, Scalar, as_typed, scalars, to_arb, workprec
 from exactattn.numbers.ball import Concrete
+from exactattn.numbers.expnumber import exact_sum
 from exactattn.numbers.printing import approximation
+from exactattn.numbers.reading import items
 
 _FLOAT_ROUNDING = Fraction(1, 10**6)
 
@@ -37,7 +40,7 @@ def read_distribution(values: Any, name: str) -> Sequence[Any]:
         return values
     if callable(values):
         raise InputError(f"{name} must be a distribution; call the model on a query to get one")
-    masses = scalars(values, name)
+    masses = _as_typed(values, name)
     if not masses:
         raise InputError(f"{name} is empty")
     for i, mass in enumerate(masses):
@@ -52,17 +55,28 @@ def read_distribution(values: Any, name: str) -> Sequence[Any]:
     return masses
 
 
+def _as_typed(values: Any, name: str) -> tuple[Any, ...]:
+    """Floats count as the decimals that were typed, unless only their binary values sum to 1."""
+    members = items(values, name, "numbers")
+    masses = scalars(values if hasattr(values, "tolist") else members, name)
+    if any(isinstance(member, float | np.floating) for member in members):
+        typed = scalars(list(map(as_typed, members)), name)
+        if is_exact(typed) and (exact_sum(typed) == 1 or exact_sum(masses) != 1):
+            return typed
+    return masses
+
+
 def _check_exact(masses: Sequence[Any], name: str) -> None:
     for i, mass in enumerate(masses):
         if mass < 0:
             raise InputError(f"{name}[{i}] is {approximation(mass)}, but a probability cannot be negative")
-    total = sum(masses)
+    total = exact_sum(masses)
     if total == 1:
         return
     if abs(total - 1) < _FLOAT_ROUNDING:
         raise InputError(
             f"the probabilities in {name} do not sum to 1: they are off by {approximation(total - 1, 3)}. "
-            'Floats count at their exact binary value; write "0.1" or "1/3", or divide Fractions by their sum'
+            'A float cannot hold 1/3; write "1/3", or divide an ea.array by its sum'
         )
     raise InputError(f"the probabilities in {name} do not sum to 1 but to {approximation(total)}")
 
@@ -78,9 +92,14 @@ def softmax_balls(logits: Sequence[Fraction], bits: int) -> list[arb]:
     top = max(logits)
     bits += int(top - min(logits)).bit_length()
     with workprec(bits):
-        terms = [to_arb(logit - top, bits).exp() for logit in logits]
-        total = sum(terms, arb(0))
-        return [term / total for term in terms]
+        return arb_softmax([to_arb(logit - top, bits) for logit in logits])
+
+
+def arb_softmax(logits: Sequence[arb]) -> list[arb]:
+    """A fast path of `softmax`, for flint's own narrow balls. Call it inside `workprec`."""
+    terms = [logit.exp() for logit in logits]
+    total = sum(terms, arb(0))
+    return [term / total for term in terms]
 
 
 def mass_balls(masses: Sequence[Any], bits: int) -> list[arb]:
@@ -156,13 +175,16 @@ class Pair:
         return all(x == y for x, y in zip(self.p, self.q))
 
     def exact_shares(self) -> list[tuple[Any, Any]]:
-        return [(sum(self.p[i] for i in group), sum(self.q[i] for i in group)) for group in self.classes]
+        return [
+            (exact_sum(self.p[i] for i in group), exact_sum(self.q[i] for i in group))
+            for group in self.classes
+        ]
 
     def unshared(self, bits: int) -> tuple[arb, arb]:
         """The mass that p puts where q has none, and the reverse."""
         return (
-            to_arb(sum(self.p[i] for i in self.only_p), bits),
-            to_arb(sum(self.q[i] for i in self.only_q), bits),
+            to_arb(exact_sum(self.p[i] for i in self.only_p), bits),
+            to_arb(exact_sum(self.q[i] for i in self.only_q), bits),
         )
 
     def shares(self, bits: int) -> list[Share]:

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from exactattn._limits import describe, whole
+from exactattn.arrays import array
 from exactattn.discrimination.leverage_search import LeverageSearch, allowed_squares
 from exactattn.discrimination.separation import leverage_differs, rows_differ
 from exactattn.discrimination.softmax_search import SoftmaxSearch
@@ -94,7 +95,7 @@ def local_variance(
 
     >>> nu = local_variance(Leverage([1, "1/100"]), [0, 1], bounds=(1, 4))
     >>> nu.lower <= Fraction(25000000, 6255001) <= nu.upper, nu.squares
-    (True, (Fraction(4, 1), Fraction(1, 1)))
+    (True, (4, 1))
     """
     A, direction = _rational_matrix(a, "a"), matrix(rows_or_column(M, "M"), "M")
     _check_shapes(A, direction, "the model", "M")
@@ -148,7 +149,7 @@ def _effort(gap: Any, max_boxes: Any, seed: Any, progress: bool | None) -> Effor
     relative = rational(as_typed(gap), "gap")
     if relative <= 0:
         raise InputError(f"gap must be positive, not {describe(gap)}")
-    if relative * (1 + MIN_GAP) < MIN_GAP:  # The float 1e-12 lies just below 10^-12.
+    if relative < MIN_GAP:
         raise LimitError(f"gap is {describe(gap)}, past the limit of 1e-12")
     budget = None if max_boxes is None else whole(max_boxes, "max_boxes", most=MAX_BOXES)
     return Effort(min(relative, Fraction(10**6)), budget, whole(seed, "seed"), progress)
@@ -161,6 +162,6 @@ def _difference(A: Rows, B: Rows) -> Rows:
 def _nothing_to_find(model: Model, bounds: Any) -> Supremum:
     zero = Fraction(0)
     if isinstance(model, Softmax):
-        return Supremum((zero,) * model.dim, zero, zero, True)
+        return Supremum(array([zero] * model.dim), zero, zero, True)
     squares = allowed_squares([1.0] * model.outcomes, read_bounds(bounds), 6)
-    return Supremum(tuple(map(sqrt, squares)), zero, zero, True, 0, squares)
+    return Supremum(array(list(map(sqrt, squares))), zero, zero, True, 0, array(squares))

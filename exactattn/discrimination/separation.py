@@ -20,7 +20,8 @@ def leverage_differs(a: Leverage, b: Leverage, *, weights_vary: bool) -> bool:
 
     The scores are the logarithmic derivatives of det(AᵀUA) = Σ det(A_I)² u^I. So they agree on an open set
     exactly if the squared d×d minors are proportional, that is, if the two projections Π have equal
-    principal minors. For symmetric matrices this means that they differ by signs of rows and columns.
+    principal minors. For symmetric matrices this means that they differ by signs of rows and columns;
+    docs/discrimination.md has the proof.
     Hence the models agree exactly if B = diag(±1)·A·T for an invertible T.
     """
     A, B = to_fmpq_mat(a.A), to_fmpq_mat(b.A)
@@ -29,7 +30,7 @@ def leverage_differs(a: Leverage, b: Leverage, *, weights_vary: bool) -> bool:
     if hellinger_at(A, B, [fmpq(1)] * a.outcomes) > 0:
         return True
     if not weights_vary:
-        return a([1] * a.outcomes) != b([1] * b.outcomes)
+        return bool(a([1] * a.outcomes) != b([1] * b.outcomes))
     first, second = (X.transpose().rref()[0].tolist() for X in (A, B))
     # Reducing removes T. What is left must be entry (k, j) times the signs of rows pivot(k) and j.
     flips: list[list[tuple[int, bool]]] = [[] for _ in range(a.outcomes)]

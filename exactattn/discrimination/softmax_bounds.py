@@ -20,6 +20,8 @@ from itertools import combinations, combinations_with_replacement
 
 from flint import arb, arb_mat
 
+from exactattn.discrimination.pair import arb_softmax
+
 INFINITY = arb("inf")
 
 
@@ -54,7 +56,7 @@ class PairSum:
         """
         dim = self._dim
         point, widths = arb_mat(dim, 1, centre), arb_mat(dim, 1, half)
-        r = _softmax((self._C * point).entries())
+        r = arb_softmax((self._C * point).entries())
         mean = arb_mat(1, len(r), r) * self._C
         reaches = (_absolute(self._sums - self._twos * mean) * widths).entries()
         gaps, moves = (self._gaps * point).entries(), (self._gap_sizes * widths).entries()
@@ -137,12 +139,6 @@ def _parabola_maximum(slope: arb, curvature: arb, half: arb) -> arb:
     if slope >= -2 * curvature * half:
         return (slope + curvature * half) * half
     return slope * slope / (-4 * curvature)
-
-
-def _softmax(logits: list[arb]) -> list[arb]:
-    terms = [logit.exp() for logit in logits]
-    total = sum(terms, arb(0))
-    return [term / total for term in terms]
 
 
 def _absolute(matrix: arb_mat) -> arb_mat:

@@ -10,13 +10,13 @@ from itertools import combinations
 import numpy as np
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
-from exactattn.discrimination.ascent import RESOLVABLE, Array, best_climb, climb
+from exactattn.arrays import array, inner
+from exactattn.discrimination.ascent import RESOLVABLE, Floats, best_climb, climb
 from exactattn.discrimination.distances import hellinger_ball
 from exactattn.discrimination.pair import Pair, softmax_balls
 from exactattn.discrimination.softmax_bounds import INFINITY, PairSum
 from exactattn.discrimination.supremum import Effort, Rows, Supremum, best_first, lower_end, upper_end
 from exactattn.errors import LimitError
-from exactattn.models.blocks import inner
 from exactattn.numbers import from_fmpq_mat, to_arb, to_fmpq, to_fmpq_mat, workprec
 from exactattn.numbers.ball import sharpen
 
@@ -58,12 +58,12 @@ class SoftmaxSearch:
                     bound, boxes = self._branch_and_bound(basis, upper)
                 if bound.is_finite():
                     upper = min(upper, upper_end(bound))
-        return Supremum(self._query, lower_end(self._value), upper, self._close_enough(upper), boxes)
+        return Supremum(array(self._query), lower_end(self._value), upper, self._close_enough(upper), boxes)
 
     def _close_enough(self, upper: Fraction) -> bool:
         return upper <= lower_end(self._value) * (1 + self._effort.gap)
 
-    def _objective(self, y: Array) -> tuple[float, Array]:
+    def _objective(self, y: Floats) -> tuple[float, Floats]:
         """The logarithm of −ln(1 − H²) in floats, and its gradient."""
         logits, shift = self._float_C @ y, self._float_D @ y / 2
         r, total = _weights(logits)
@@ -75,7 +75,7 @@ class SoftmaxSearch:
         gradient = ((p + q) / 2 - r) @ self._float_C + (q - p) @ self._float_D / 4
         return float(np.log(distance)), gradient / distance
 
-    def _starts(self) -> list[Array]:
+    def _starts(self) -> list[Floats]:
         generator = np.random.default_rng(self._effort.seed)
         D = self._float_D - self._float_D.mean(axis=0)
         longest = np.argsort(-np.linalg.norm(D, axis=1))[:6]
@@ -87,7 +87,7 @@ class SoftmaxSearch:
         units = [v / np.linalg.norm(v) for v in directions if np.linalg.norm(v)]
         return [sign * radius * v for v in units for sign in (1, -1) for radius in sorted(radii)]
 
-    def _offer(self, height: float, y: Array) -> None:
+    def _offer(self, height: float, y: Floats) -> None:
         """Round a point of the unit ball to an allowed query, and keep it if it is certainly better."""
         self._height = max(self._height, height)
         length = float(np.linalg.norm(y))
@@ -204,18 +204,18 @@ class SoftmaxSearch:
         return (-2 * (-target.min(arb(1 - 2**-53))).log1p()).expm1().mid()
 
 
-def _floats(matrix: fmpq_mat | arb_mat) -> Array:
+def _floats(matrix: fmpq_mat | arb_mat) -> Floats:
     with workprec(64):
         return np.array([float(arb(entry)) for entry in matrix.entries()]).reshape(matrix.nrows(), -1)
 
 
-def _weights(logits: Array) -> tuple[Array, float]:
-    """The softmax and the log-sum-exp."""
+def _weights(logits: Floats) -> tuple[Floats, float]:
+    """The softmax and the log-sum-exp: a fast path in floats, which only proposes queries."""
     top = logits.max()
     terms = np.exp(logits - top)
     total = terms.sum()
     return terms / total, top + np.log(total)
 
 
-def _into_ball(y: Array) -> Array:
+def _into_ball(y: Floats) -> Floats:
     return y / max(1.0, float(np.linalg.norm(y)))

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 from flint import arb
 
 from exactattn._progress import progress_bar
+from exactattn.arrays import Array
 from exactattn.numbers import workprec
 from exactattn.numbers.convert import midpoint
 from exactattn.numbers.printing import approximation
@@ -31,12 +32,12 @@ class Supremum:
     is s, and `squares` holds the s_i². `boxes` counts the parts of the query set that were examined.
     """
 
-    query: tuple[Any, ...]
+    query: Array
     lower: Fraction
     upper: Fraction
     converged: bool
     boxes: int = 0
-    squares: tuple[Fraction, ...] | None = None
+    squares: Array | None = None
 
     @property
     def gap(self) -> float:

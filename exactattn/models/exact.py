@@ -6,7 +6,7 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactattn._limits import check_bits
-from exactattn.models.blocks import integer_exponent
+from exactattn.arrays.bases import integer_exponent
 from exactattn.models.scoring import Scorer
 from exactattn.numbers import to_fraction
 from exactattn.numbers.convert import height_bits, to_mpq

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from exactattn.models.display import latex_matrix
+from exactattn.arrays import Array
+from exactattn.arrays.display import latex_matrix
 from exactattn.numbers import scalar_rows, scalars, to_text
 from exactattn.numbers.reading import items
 
@@ -30,10 +31,10 @@ def all_rational(rows: Iterable[Iterable[Any]]) -> bool:
 class OutcomeModel:
     """An n×d matrix `A` that turns a query into a distribution over its n rows."""
 
-    A: tuple[tuple[Any, ...], ...]
+    A: Array
 
     def __init__(self, A: Any) -> None:
-        object.__setattr__(self, "A", rows_or_column(A, "A"))
+        object.__setattr__(self, "A", Array.of_rows(rows_or_column(A, "A")))
 
     @property
     def outcomes(self) -> int:
@@ -43,7 +44,7 @@ class OutcomeModel:
     @property
     def dim(self) -> int:
         """d, the number of columns."""
-        return len(self.A[0])
+        return int(self.A.shape[1])
 
     def __repr__(self) -> str:
         if self.outcomes * self.dim > _SHOWN_ENTRIES:

@@ -14,6 +14,7 @@ from typing import Any
 
 from gmpy2 import mpq
 
+from exactattn.numbers.convert import to_mpq
 from exactattn.numbers.expnumber import Ratio, from_ratios, from_reduced_ratios
 from exactattn.numbers.expsums import ONE
 
@@ -57,7 +58,7 @@ class SmallEvaluator:
             ratios.append(ratio)
             drifts.append(drift)
         if self._constant:
-            ratios.append((ONE, ((mpq(0), mpq(self._constant)),)))
+            ratios.append((ONE, ((mpq(0), to_mpq(self._constant)),)))
         # By Lindemann's theorem an output is rational only if it is the same in every base.
         irrational = bool(sum(drifts))
         return (

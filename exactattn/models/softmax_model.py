@@ -3,19 +3,29 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
+from exactattn.arrays import Array, inner, softmax
 from exactattn.errors import InputError
-from exactattn.models.blocks import inner, softmax
 from exactattn.models.outcome_model import OutcomeModel, all_rational
 from exactattn.numbers import as_typed, rational, scalars, to_text
 from exactattn.numbers.printing import approximation
 
 
-class SoftmaxWeights(tuple[Any, ...]):
+class SoftmaxWeights(Array):
     """Exact softmax weights that remember their logits, from which likelihood ratios follow cheaply."""
 
+    __slots__ = ("logits",)
     logits: tuple[Fraction, ...]
+
+    @classmethod
+    def from_logits(cls, logits: tuple[Fraction, ...]) -> SoftmaxWeights:
+        weights = cast(SoftmaxWeights, cls.of((len(logits),), softmax(logits)))
+        weights.logits = logits
+        return weights
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SoftmaxWeights.from_logits, (self.logits,)
 
 
 class Softmax(OutcomeModel):
@@ -30,7 +40,7 @@ class Softmax(OutcomeModel):
     True
     """
 
-    def __call__(self, x: Any, *, energy: Any = None) -> tuple[Any, ...]:
+    def __call__(self, x: Any, *, energy: Any = None) -> Array:
         """The distribution at `x`. With `energy=E`, a query with ‖x‖₂ > E is an error."""
         query = scalars(x, "x")
         if len(query) != self.dim:
@@ -38,11 +48,7 @@ class Softmax(OutcomeModel):
         if energy is not None:
             _check_energy(query, read_energy(energy))
         logits = tuple(inner(row, query) for row in self.A)
-        if not all_rational([logits]):
-            return softmax(logits)
-        weights = SoftmaxWeights(softmax(logits))
-        weights.logits = logits
-        return weights
+        return SoftmaxWeights.from_logits(logits) if all_rational([logits]) else softmax(logits)
 
 
 def read_energy(energy: Any) -> Fraction:

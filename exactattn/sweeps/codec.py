@@ -7,6 +7,8 @@ A value that would not come back as it went in is refused.
 import dataclasses
 import importlib
 import inspect
+import math
+import operator
 import sys
 from contextlib import suppress
 from enum import Enum
@@ -16,7 +18,12 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
+from exactattn.arrays import Array, array
+from exactattn.arrays.array import Comparison, from_grid
+from exactattn.arrays.grid import Grid
+from exactattn.models.softmax_model import SoftmaxWeights
 from exactattn.numbers import Ball, ExpNumber, to_fraction
+from exactattn.numbers.convert import to_mpq
 from exactattn.numbers.expnumber import from_ratios
 from exactattn.numbers.expsums import ExpSum, collect, shared
 from exactattn.sweeps.errors import Unstorable
@@ -24,6 +31,7 @@ from exactattn.sweeps.fingerprint import without_caches
 from exactattn.sweeps.origin import OUR_PACKAGES
 
 _COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
+_COMPARISONS = {name: getattr(operator, name) for name in ("lt", "le", "eq", "ne", "ge", "gt")}
 _ARRAY_KINDS = "biufc"
 MALFORMED = (LookupError, AttributeError, TypeError, ValueError, ZeroDivisionError, RecursionError)
 
@@ -64,7 +72,16 @@ class _Encoder:
             return ["ball", self.encode(value.__reduce__()[1])]
         if kind is ExpNumber:
             return ["ratios", *([self._denominator(bottom), _sum_text(top)] for bottom, top in value._parts)]
+        if kind is Array:
+            return ["exact-array", *self._grid(value._grid)]
+        if kind is Comparison:
+            return ["comparison", value._holds.__name__, *map(self._grid, value._sides)]
+        if kind is SoftmaxWeights:
+            return ["softmax", *map(self.encode, value.logits)]
         return self._named(value, kind)
+
+    def _grid(self, grid: Grid) -> list[Any]:
+        return [list(grid.sizes), list(map(self.encode, grid.entries))]
 
     def _denominator(self, terms: ExpSum) -> str | int:
         """Written out once, then by its number: n softmax weights have one denominator of n terms."""
@@ -120,10 +137,16 @@ class _Decoder:
                 return from_ratios(parts, irrational=True)
             case ["exponentials", ratios]:  # as the first release wrote an ExpNumber
                 sums = [
-                    [collect((mpq(s), mpq(c)) for c, s in terms) for terms in ratio]
+                    [collect((to_mpq(s), to_mpq(c)) for c, s in terms) for terms in ratio]
                     for ratio in self.decode(ratios)
                 ]
                 return from_ratios((bottom, top) for top, bottom in sums)
+            case ["exact-array", *grid]:
+                return from_grid(self._grid(*grid))
+            case ["comparison", holds, left, right]:
+                return Comparison(_COMPARISONS[holds], self._grid(*left), self._grid(*right))
+            case ["softmax", *logits]:
+                return SoftmaxWeights.from_logits(tuple(map(self.decode, logits)))
             case ["enum", module, name, member] if issubclass(cls := _loaded(module, name), Enum):
                 return cls[member]
             case ["namedtuple", module, name, *members] if issubclass(cls := _loaded(module, name), tuple):
@@ -131,6 +154,11 @@ class _Decoder:
             case ["dataclass", module, name, dict(state)]:
                 return _instance(_loaded(module, name), {k: self.decode(v) for k, v in state.items()})
         raise ValueError("not a stored result")
+
+    def _grid(self, shape: list[int], entries: list[Any]) -> Grid:
+        if math.prod(shape) != len(entries):
+            raise ValueError("the entries do not fill the shape")
+        return Grid(tuple(shape), tuple(map(self.decode, entries)))
 
     def _denominator(self, data: str | int) -> ExpSum:
         if isinstance(data, int):
@@ -140,8 +168,11 @@ class _Decoder:
 
 
 def _instance(cls: Any, state: dict[str, Any]) -> Any:
-    if missing := {field.name for field in dataclasses.fields(cls)} - state.keys():
-        raise LookupError(*missing)
+    is_ours = cls.__module__.partition(".")[0] in OUR_PACKAGES
+    for field in dataclasses.fields(cls):
+        # The first release held vectors and matrices as tuples. A field that is missing raises KeyError.
+        if type(state[field.name]) is tuple and is_ours and str(field.type).startswith("Array"):
+            state[field.name] = array(state[field.name])
     value = object.__new__(cls)
     for name, item in state.items():
         object.__setattr__(value, name, item)

@@ -14,10 +14,10 @@ from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
-from gmpy2 import mpq
 
+from exactattn.arrays.array import Comparison
 from exactattn.errors import InputError, LimitError
-from exactattn.numbers.convert import height_bits, to_fraction
+from exactattn.numbers.convert import height_bits, to_fraction, to_mpq
 from exactattn.sweeps.fingerprint import survey
 from exactattn.sweeps.origin import is_users, users_modules
 
@@ -95,7 +95,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, value: Any) -> Any:
         if type(value) is Fraction and height_bits(value) > _LONG_FRACTION_BITS:
-            return to_fraction, (mpq(value),)  # Fraction's own gcd takes quadratic time.
+            return to_fraction, (to_mpq(value),)  # Fraction's own gcd takes quadratic time.
+        if type(value) is Comparison:  # As a plain mask it would lose its truth value.
+            return Comparison, (value._holds, *value._sides)
         if isinstance(value, type) and value in self._classes:
             return _sent_class, (self._classes[value],)
         if isinstance(value, ModuleType) and is_users(value.__name__):

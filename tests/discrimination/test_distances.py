@@ -83,7 +83,7 @@ def test_enclosed_probabilities_give_enclosures():
     ("p", "cause"),
     [
         (["1/2", "1/3"], "do not sum to 1 but to 0.83"),
-        ([0.1, 0.9], "exact binary value"),
+        ([1 / 3, 2 / 3], "cannot hold 1/3"),
         ([2, -1], r"p\[1\].*negative"),
         ([1, 0, 0], "3 outcomes"),
         ([], "empty"),

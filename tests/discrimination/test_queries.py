@@ -206,3 +206,12 @@ S, L = ea.Softmax([1, 0]), ea.Leverage([1, 2])
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(ea.InputError, match=cause):
         call()
+
+
+def test_vectors_and_matrices_are_arrays():
+    a, b = ea.Softmax([1, 0]), ea.Softmax([2, 0])
+    best = ea.best_query(ea.Leverage([1, 2]), ea.Leverage([1, 3]), bounds=(1, 4))
+    decision = ea.run_test(["2/3", "1/3"], ["1/3", "2/3"], lambda: 0, samples=3, seed=0)
+    queries = [ea.best_query(a, other, energy=1).query for other in (a, b)]
+    for vector in a.A, a([1]), *queries, best.query, best.squares, decision.counts:
+        assert isinstance(vector, ea.Array)

@@ -219,3 +219,14 @@ P, Q = [HALF, HALF, 0, 0], [0, HALF, HALF, 0]
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(ea.InputError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("p", [[0.9, 0.1], [0.8, 0.2], [0.6, 0.4]])
+def test_typed_floats_mean_their_decimals(p):
+    """One sample is right with probability exactly p[0]."""
+    count = ea.samples_needed(p, p[::-1], success=p[0])
+    assert (count.lower, count.upper) == (1, 1)
+
+
+def test_floats_that_sum_to_one_only_in_binary_keep_their_binary_values():
+    assert ea.total_variation([2**-40, 1 - 2**-40], [0, 1]) * 2**40 == 1

@@ -100,6 +100,7 @@ def test_format_1_stays_readable(tmp_path):
     assert store.get("plain") == {"a": (1, 2**70, Fraction(-1, 3)), 2: [0.1, None, True, b"\0"]}
     assert store.get("array").tolist() == [[1.0, 2.5]]
     assert store.get("model") == ea.Attention([([["1/2"]], [3])], base=2)
+    assert 2 * store.get("model").heads[0].v == [6]
     assert store.get("exponential") == 1 / (1 + ea.exp(2))
     assert "1/3" in store.get("ball") and store.get("ball").radius < Fraction(1, 10**29)
     store.close()
@@ -144,6 +145,22 @@ class Noted:
 @dataclass
 class AlsoAList(list):
     label: str
+
+
+def arrays(_):
+    mixed = ea.array([[1, ea.exp(1)], [ea.log(3), "1/2"]])
+    z = ea.array([1, 2])
+    return mixed, ~(z > 1), z == [1, 2], ea.Softmax([0, 1])([1]), ea.Attention.random(2, 1, 0)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_arrays_come_back_from_workers_and_stores_as_they_went_in(tmp_path, jobs):
+    expected = arrays(0)
+    for _ in range(2):
+        (got,) = sweep(arrays, [0], jobs=jobs, store=tmp_path)
+        assert list(map(type, got)) == list(map(type, expected)) and repr(got) == repr(expected)
+        assert got[0][1, 0].lower == expected[0][1, 0].lower and bool(got[2]) and got[3].logits == (0, 1)
+    assert repr(decode(encode(expected))) == repr(expected)
 
 
 def test_attributes_beside_the_fields_come_back():

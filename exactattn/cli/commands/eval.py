@@ -37,16 +37,19 @@ def command(
     if hasattr(loaded, "A"):
         query = read_vector(tokens, header=header, labels=labels, decimal=decimal)
         distribution = loaded(query)
-        outcomes = [_described(probability, digits) for probability in distribution]
+        forms, named = _exact_forms(distribution)
+        outcomes = [_described(p, form, digits) for p, form in zip(distribution, forms)]
         rows = [(f"p{i}", p["ball"], _shortened(p["exact"])) for i, p in enumerate(outcomes, 1)]
-        emit({"probabilities": outcomes}, aligned(rows), as_json=as_json)
+        text = aligned(rows) + "".join(f"\n{name} = {_shortened(form)}" for name, form in named.items())
+        emit({"probabilities": outcomes, **named}, text, as_json=as_json)
         if plot:
             _draw([distribution], plot, across="outcome", down="")
         return
     if plot and not loaded.heads:
         raise InputError(f"{model} has no heads, so there are no attention weights to draw")
     X = read_tokens(tokens, loaded.dim, header=header, labels=labels, decimal=decimal)
-    value = _described(loaded(X), digits)
+    output = loaded(X)
+    value = _described(output, jsonable(output), digits)
     facts = [
         ("tokens", f"{len(X):,} of dimension {loaded.dim}"),
         ("exact", _shortened(value["exact"])),
@@ -58,7 +61,7 @@ def command(
 
 
 def _weights(head: Any, tokens: Any, base: Any) -> Any:
-    from exactattn.models.blocks import inner, softmax
+    from exactattn.arrays import inner, softmax
 
     biases = getattr(head, "b", [0] * len(head.W))
     query = [inner(row, tokens[-1]) + bias for row, bias in zip(head.W, biases)]
@@ -72,13 +75,28 @@ def _draw(rows: list[Any], path: Path, *, across: str, down: str) -> None:
         attention_weights(rows, ax=ax, colourbar=bool(down)).set(xlabel=across, ylabel=down)
 
 
-def _described(value: Any, digits: int) -> dict[str, Any]:
+def _exact_forms(distribution: Any) -> tuple[list[Any], dict[str, str]]:
+    """Each probability as text, and what the text names. A long softmax denominator is written once, as Z."""
+    from exactattn.numbers import ExpNumber, exp
+    from exactattn.numbers.expnumber import exact_sum
+
+    first = distribution[0]
+    if not (
+        isinstance(first, ExpNumber) and hasattr(distribution, "logits") and len(str(first)) > _LONGEST_SHOWN
+    ):
+        return jsonable(distribution), {}
+    top = max(distribution.logits)
+    terms = [exp(logit - top) for logit in distribution.logits]
+    return [f"{term}/Z" for term in terms], {"Z": str(exact_sum(terms))}
+
+
+def _described(value: Any, exact: Any, digits: int) -> dict[str, Any]:
     from exactattn.numbers import enclose
     from exactattn.numbers.printing import approximation
 
     ball = enclose(value, digits)
     return {
-        "exact": jsonable(value),
+        "exact": exact,
         "rational": isinstance(value, Fraction),
         "value": approximation(value, digits),
         "ball": repr(ball),
