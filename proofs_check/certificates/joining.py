@@ -1,4 +1,4 @@
-"""Join the checker's modules into `verifier.py`, the one file that a sceptic copies. Run this to rewrite it."""
+"""Join the checker's modules into `verifier.py`, the file that a sceptic copies. Run this to rewrite it."""
 
 import ast
 from pathlib import Path
@@ -10,7 +10,7 @@ _HEADER = '''"""Check certificates. This file runs alone, on Python 3.11 and mpm
 
     python verifier.py CERTIFICATE.json ...
 
-It is the modules of proofs_check/checker, joined by proofs_check.certificates.joining; change those, and not this.
+It is the modules of proofs_check/checker, joined by proofs_check.certificates.joining. Change those.
 Formulas are parsed and never executed. The statement that is printed is the very text that was evaluated.
 """
 '''

@@ -2,7 +2,7 @@
 
     python verifier.py CERTIFICATE.json ...
 
-It is the modules of proofs_check/checker, joined by proofs_check.certificates.joining; change those, and not this.
+It is the modules of proofs_check/checker, joined by proofs_check.certificates.joining. Change those.
 Formulas are parsed and never executed. The statement that is printed is the very text that was evaluated.
 """
 
@@ -1072,13 +1072,19 @@ class Family:
 Vector = list[Any] | Family
 
 
+def as_list(value: Any) -> list[Any]:
+    if not isinstance(value, list):
+        raise Malformed("a value has the wrong type: a list of known length is needed")
+    spend(len(value))
+    return value
+
+
 def each(function: Callable[..., Any], *vectors: Vector) -> Any:
     """The function of the members at each place."""
     first = vectors[0]
     if isinstance(first, Family):
         return Family(first.length, lambda index: function(*(vector.at(index) for vector in vectors)))  # type: ignore[union-attr]
-    spend(sum(map(list.__len__, vectors)))
-    return [function(*members) for members in zip(*vectors, strict=True)]
+    return [function(*members) for members in zip(*map(as_list, vectors), strict=True)]
 
 
 def leaves(*values: Any) -> list[tuple[Any, ...]]:
@@ -1086,7 +1092,7 @@ def leaves(*values: Any) -> list[tuple[Any, ...]]:
     if not isinstance(values[0], list | Family):
         return [values]
     nested = each(leaves, *values)
-    return nested.body if isinstance(nested, Family) else [leaf for group in nested for leaf in group]  # type: ignore[no-any-return]
+    return nested.body if isinstance(nested, Family) else [leaf for group in nested for leaf in group]
 
 
 def as_length(x: Real) -> Atom | None:
@@ -1109,7 +1115,7 @@ def member_at(vector: Vector, place: Real) -> Any:
 
 
 def length_of(context: Context, vector: Vector) -> Real:
-    return of_atom(context, vector.length) if isinstance(vector, Family) else Rational(list.__len__(vector))
+    return of_atom(context, vector.length) if isinstance(vector, Family) else Rational(len(as_list(vector)))
 
 
 def integers(context: Context, *ends: Real) -> Vector:
@@ -1776,13 +1782,6 @@ def spread(context: Context, scope: Scope, nodes: list[ast.expr]) -> list[Any]:
         else:
             members.append(evaluate(context, scope, node))
     return members
-
-
-def as_list(value: Any) -> list[Any]:
-    if not isinstance(value, list):
-        raise Malformed("a list of known length is needed")
-    spend(len(value))
-    return value
 
 
 def as_real(value: Any) -> Real:

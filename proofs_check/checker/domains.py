@@ -8,12 +8,21 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from proofs_check.checker.context import Context
-from proofs_check.checker.language import Scope, as_list, as_real, evaluate
+from proofs_check.checker.language import Scope, as_real, evaluate
 from proofs_check.checker.limits import Malformed, spend
 from proofs_check.checker.logic import Truth, compare, junction
 from proofs_check.checker.reals import Rational, Real, of_atom, whole_number
 from proofs_check.checker.terms import Atom, atom
-from proofs_check.checker.vectors import Family, as_index, as_length, each, integers, length_of, sum_of
+from proofs_check.checker.vectors import (
+    Family,
+    as_index,
+    as_length,
+    as_list,
+    each,
+    integers,
+    length_of,
+    sum_of,
+)
 
 
 class Domain(NamedTuple):

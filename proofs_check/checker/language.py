@@ -16,7 +16,7 @@ from proofs_check.checker.functions import PI
 from proofs_check.checker.limits import MAX_FORMULA, Malformed, Unsettled, spend
 from proofs_check.checker.logic import Truth, as_truth, chosen, compare, junction, negation
 from proofs_check.checker.reals import Rational, Real, added, divide, exp, of_atom, power, whole_number
-from proofs_check.checker.vectors import Family, each, member_at
+from proofs_check.checker.vectors import Family, as_list, each, member_at
 
 NUMBER = re.compile(r"(?<![\w.])(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,5})?(?![\w.])")
 COMPARISONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
@@ -237,13 +237,6 @@ def spread(context: Context, scope: Scope, nodes: list[ast.expr]) -> list[Any]:
         else:
             members.append(evaluate(context, scope, node))
     return members
-
-
-def as_list(value: Any) -> list[Any]:
-    if not isinstance(value, list):
-        raise Malformed("a list of known length is needed")
-    spend(len(value))
-    return value
 
 
 def as_real(value: Any) -> Real:

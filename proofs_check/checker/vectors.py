@@ -31,13 +31,19 @@ class Family:
 Vector = list[Any] | Family
 
 
+def as_list(value: Any) -> list[Any]:
+    if not isinstance(value, list):
+        raise Malformed("a value has the wrong type: a list of known length is needed")
+    spend(len(value))
+    return value
+
+
 def each(function: Callable[..., Any], *vectors: Vector) -> Any:
     """The function of the members at each place."""
     first = vectors[0]
     if isinstance(first, Family):
         return Family(first.length, lambda index: function(*(vector.at(index) for vector in vectors)))  # type: ignore[union-attr]
-    spend(sum(map(list.__len__, vectors)))
-    return [function(*members) for members in zip(*vectors, strict=True)]
+    return [function(*members) for members in zip(*map(as_list, vectors), strict=True)]
 
 
 def leaves(*values: Any) -> list[tuple[Any, ...]]:
@@ -45,7 +51,7 @@ def leaves(*values: Any) -> list[tuple[Any, ...]]:
     if not isinstance(values[0], list | Family):
         return [values]
     nested = each(leaves, *values)
-    return nested.body if isinstance(nested, Family) else [leaf for group in nested for leaf in group]  # type: ignore[no-any-return]
+    return nested.body if isinstance(nested, Family) else [leaf for group in nested for leaf in group]
 
 
 def as_length(x: Real) -> Atom | None:
@@ -68,7 +74,7 @@ def member_at(vector: Vector, place: Real) -> Any:
 
 
 def length_of(context: Context, vector: Vector) -> Real:
-    return of_atom(context, vector.length) if isinstance(vector, Family) else Rational(list.__len__(vector))
+    return of_atom(context, vector.length) if isinstance(vector, Family) else Rational(len(as_list(vector)))
 
 
 def integers(context: Context, *ends: Real) -> Vector:
