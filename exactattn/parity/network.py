@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactattn._limits import describe, whole
-from exactattn.arrays import attend, inner, softmax
+from exactattn.arrays import Array, attend, inner, softmax
 from exactattn.arrays.bases import Base, read_base
 from exactattn.errors import InputError
 from exactattn.numbers import Ball, enclose, matrix, relu, vector
@@ -91,7 +91,7 @@ class Network:
         digits = None if digits is None else whole(digits, "digits", least=1)
         return tuple(self._output(tokens[:end], digits) for end in range(self.bits + 1, len(tokens) + 1))
 
-    def attention(self, sequence: Any) -> tuple[tuple[Any, ...], ...]:
+    def attention(self, sequence: Any) -> tuple[Array, ...]:
         """The exact attention weights of each position after the input, over the positions up to itself."""
         tokens = self._tokens(sequence)
         return tuple(
