@@ -3,6 +3,21 @@
 from exactattn import algebra, discrimination, files, parity, plots, studies, sweeps
 from exactattn.arrays import Array, array, attend, softmax
 from exactattn.arrays.derivatives import derivative, gradient, jacobian
+from exactattn.arrays.functions import (
+    cos,
+    erf,
+    exp,
+    gelu,
+    log,
+    maximum,
+    minimum,
+    relu,
+    sigmoid,
+    sin,
+    sqrt,
+    tanh,
+)
+from exactattn.arrays.layers import entropy, layer_norm, rms_norm, rotary
 from exactattn.arrays.linear import add, dot, matmul, norm, scale, subtract, transpose
 from exactattn.arrays.weights import hardmax, logsumexp
 from exactattn.discrimination import (
@@ -25,7 +40,7 @@ from exactattn.models.head import LowRank
 from exactattn.models.leverage import Leverage
 from exactattn.models.softmax_model import Softmax
 from exactattn.models.transformer import Transformer
-from exactattn.numbers import Ball, ExpNumber, exp, log, maximum, minimum, relu, sqrt, working_digits
+from exactattn.numbers import Ball, ExpNumber, pi, working_digits
 from exactattn.oracles import Oracle
 from exactattn.recovery import Recovery, Schedule, recover, schedule
 from exactattn.recovery.signs import recover_from_signs
@@ -55,19 +70,24 @@ __all__ = [
     "attend",
     "audit",
     "best_query",
+    "cos",
     "derivative",
     "discrimination",
     "distinguishable",
     "dot",
+    "entropy",
+    "erf",
     "exp",
     "files",
     "from_pretrained",
     "from_torch",
+    "gelu",
     "gradient",
     "hardmax",
     "hellinger_squared",
     "jacobian",
     "kl_divergence",
+    "layer_norm",
     "load",
     "local_variance",
     "log",
@@ -78,22 +98,28 @@ __all__ = [
     "norm",
     "parameter_distance",
     "parity",
+    "pi",
     "plots",
     "recover",
     "recover_from_signs",
     "recover_transformer",
     "relu",
+    "rms_norm",
+    "rotary",
     "run_test",
     "samples_needed",
     "save",
     "scale",
     "schedule",
     "separating_input",
+    "sigmoid",
+    "sin",
     "softmax",
     "sqrt",
     "studies",
     "subtract",
     "sweeps",
+    "tanh",
     "total_variation",
     "transpose",
     "working_digits",

@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactattn._limits import describe
+from exactattn._watch import handed_out, watch
 from exactattn.arrays import display, entries, grid
 from exactattn.arrays.entries import TRUTH_TYPES, need_truth, numeric, plain_truth
 from exactattn.arrays.folds import FOLDS
 from exactattn.arrays.grid import Grid, mapped
-from exactattn.arrays.indexing import indexed, reshaped
+from exactattn.arrays.indexing import indexed, reshaped, with_axes_kept
 from exactattn.arrays.lengths import (
     Shape,
     broadcast,
@@ -33,8 +34,10 @@ from exactattn.arrays.reading import HasGrid, is_nested, read_grid
 from exactattn.errors import InputError
 from exactattn.expressions.nodes import Node, entry
 from exactattn.expressions.symbols import Symbol, lift
-from exactattn.numbers import sqrt
+from exactattn.numbers import power, sqrt
+from exactattn.numbers.claim_numbers import Integer
 from exactattn.numbers.reading import NotRational
+from exactattn.numbers.scalar_base import SpeaksNumpy, numpy_hooks
 
 _MASK_ADVICE = (
     "a mask has no single truth value; use .all() or .any(), or np.maximum and key=tuple to compare"
@@ -83,7 +86,12 @@ def numbers_in(source: Grid) -> Grid:
     return source if TRUTH_TYPES.isdisjoint(map(type, source.samples())) else mapped(numeric, source)
 
 
-def _is_mask(source: Grid) -> bool:
+def handed(value: Any) -> Any:
+    """A result on its way to the user. Inside a claim nothing on it may round, and `~` must negate."""
+    return np.bool_(value) if type(value) is bool and watch.get() else handed_out(value)
+
+
+def is_mask(source: Grid) -> bool:
     return not TRUTH_TYPES.isdisjoint(map(type, source.samples()))
 
 
@@ -103,7 +111,9 @@ def _arithmetic(sign: str, function: Callable[[Any, Any], Any]) -> tuple[Callabl
         first, second = numbers_in(left), numbers_in(right)
         if sign in "+-@" and first is not left and second is not right:  # NumPy would answer with a mask.
             raise InputError(f"{sign} between masks is ambiguous; use | or &, or 1 * mask for numbers")
-        return from_grid(matrix_product(first, second) if sign == "@" else mapped(function, first, second))
+        return handed_out(
+            from_grid(matrix_product(first, second) if sign == "@" else mapped(function, first, second))
+        )
 
     def forward(self: Array, other: Any) -> Any:
         if sign == "+" and isinstance(other, list | tuple):
@@ -155,17 +165,19 @@ def _reduction(op: str) -> Callable[..., Any]:
     def method(self: Array, axis: Any = None, *, keepdims: bool = False) -> Any:
         source = self._grid
         if axis is None and not keepdims and type(source) is Grid:
-            return FOLDS[op](source.entries)
+            return handed(FOLDS[op](source.entries))
         axes = read_axes(axis, len(source.shape))
         result = grid.reduced(op, source, axes)
-        if keepdims:
-            result = indexed(result, [None if k in axes else slice(None) for k in range(len(source.shape))])
-        return from_grid(result)
+        return handed(from_grid(with_axes_kept(result, axes) if keepdims else result))
 
     return method
 
 
-class Array(HasGrid, Sequence[Any]):
+def _as_in_numpy(name: str) -> Callable[..., Any]:
+    return lambda *args, **options: numpy_hooks["named"](name, args, options)
+
+
+class Array(HasGrid, SpeaksNumpy, Sequence[Any]):
     """An immutable array of exact numbers, balls or a claim's symbols.
 
     Arithmetic, indexing and reductions are NumPy's, and exact. As a container it is the tuple of its rows.
@@ -199,7 +211,7 @@ class Array(HasGrid, Sequence[Any]):
     @property
     def shape(self) -> tuple[Any, ...]:
         """The length of each axis: an int, or a symbol for a length such as "n"."""
-        return tuple([Symbol(n) if isinstance(n, Node) else n for n in self._grid.shape])
+        return tuple([Symbol(n) if isinstance(n, Node) else handed_out(n) for n in self._grid.shape])
 
     @property
     def ndim(self) -> int:
@@ -208,6 +220,10 @@ class Array(HasGrid, Sequence[Any]):
     @property
     def size(self) -> Any:
         return math.prod(self.shape)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(bool if is_mask(self._grid) else object)
 
     def _members(self) -> tuple[Any, ...]:
         source = self._grid
@@ -233,15 +249,14 @@ class Array(HasGrid, Sequence[Any]):
         return count if isinstance(count, int) else len(self._grid.entries)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._by_rows())
+        return map(handed_out, self._by_rows()) if watch.get() else iter(self._by_rows())
 
     def __getitem__(self, key: Any) -> Any:
-        if type(key) is int and type(self._grid) is Grid:
-            return self._members()[key]
-        keys = key if type(key) is tuple else (key,)
-        return from_grid(
-            indexed(self._grid, [read_grid(k, "the index") if is_nested(k) else k for k in keys])
-        )
+        if (type(key) is int or type(key) is Integer) and type(self._grid) is Grid:
+            return handed_out(self._members()[key])
+        parts = key if type(key) is tuple else (key,)
+        keys = [read_grid(part, "the index") if is_nested(part) else part for part in parts]
+        return handed_out(from_grid(indexed(self._grid, keys)))
 
     def __setitem__(self, key: Any, value: Any) -> NoReturn:
         raise TypeError("an Array cannot be changed; make a new one with np.where, or a list with .tolist()")
@@ -261,20 +276,20 @@ class Array(HasGrid, Sequence[Any]):
     __deepcopy__ = copy = __copy__
 
     def __bool__(self) -> bool:
-        if _is_mask(self._grid):
+        if is_mask(self._grid):
             raise InputError(_MASK_ADVICE)
         return bool(self.shape[0] != 0) if type(self._grid) is Grid else len(self) > 0
 
     def _asserted(self) -> Any:
         """The truth value or condition that `return`, `assume` and `have` read."""
-        raise InputError(_MASK_ADVICE if _is_mask(self._grid) else "an array of numbers is not a statement")
+        raise InputError(_MASK_ADVICE if is_mask(self._grid) else "an array of numbers is not a statement")
 
     def _node(self) -> Node:
         return grid.expression(self._grid)
 
     def tolist(self) -> list[Any]:
         """The entries as nested lists."""
-        return list(self._grid.entries) if self.ndim == 1 else [row.tolist() for row in self._members()]
+        return list(self) if self.ndim == 1 else [row.tolist() for row in self._members()]
 
     def item(self) -> Any:
         """The only entry."""
@@ -282,7 +297,7 @@ class Array(HasGrid, Sequence[Any]):
             raise InputError(
                 f"item needs an array with one entry, not one of shape {shown(self._grid.shape)}"
             )
-        return self._grid.entries[0]
+        return handed_out(self._grid.entries[0])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         flat = self._grid.entries
@@ -296,7 +311,7 @@ class Array(HasGrid, Sequence[Any]):
     __truediv__, __rtruediv__ = _arithmetic("/", operator.truediv)
     __floordiv__, __rfloordiv__ = _arithmetic("//", lambda x, y: entries.read(x // y))
     __mod__, __rmod__ = _arithmetic("%", operator.mod)
-    __pow__, __rpow__ = _arithmetic("**", entries.power)
+    __pow__, __rpow__ = _arithmetic("**", power)
     __matmul__, __rmatmul__ = _arithmetic("@", operator.mul)
     __and__ = __rand__ = _logic("&", entries.both)
     __or__ = __ror__ = _logic("|", entries.either)
@@ -363,6 +378,9 @@ class Array(HasGrid, Sequence[Any]):
         return self.reshape(-1)
 
     flatten = ravel
+    argmax, argmin, argsort, astype = map(_as_in_numpy, ("argmax", "argmin", "argsort", "astype"))
+    clip, cumprod, cumsum, diagonal = map(_as_in_numpy, ("clip", "cumprod", "cumsum", "diagonal"))
+    dot, repeat, squeeze, trace = map(_as_in_numpy, ("dot", "repeat", "squeeze", "trace"))
 
     def _text(self, write: Callable[[Any], str]) -> str:
         if type(self._grid) is not Grid:

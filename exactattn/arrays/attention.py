@@ -13,10 +13,7 @@ from exactattn.arrays.bases import read_base
 from exactattn.arrays.entries import (
     TRUTH_TYPES,
     both,
-    comes_before,
-    negated,
-    plain_truth,
-    position_value,
+    is_within,
     where,
 )
 from exactattn.arrays.grid import Grid, broadcast_at, mapped
@@ -25,7 +22,7 @@ from exactattn.arrays.lengths import Position, Shape, broadcast, is_selection, l
 from exactattn.arrays.reading import is_nested, read_grid
 from exactattn.arrays.weights import softmax
 from exactattn.errors import InputError
-from exactattn.numbers import exp, log, scalar
+from exactattn.numbers import exp, log, scalar, tanh
 
 
 def attend(
@@ -115,8 +112,7 @@ def _visible(mask: Any, window: Any, shape: Shape, *, may_be_empty: bool) -> Gri
         width = None if window is None else whole(window, "window", least=1)
 
         def sees(i: Position, j: Position) -> Any:
-            is_near = width is None or plain_truth(position_value(i) - position_value(j) < width)
-            return both(negated(comes_before(i, j)), is_near)
+            return both(is_within(j, i), width is None or is_within(i, j, width - 1))
 
         band = tabulate(shape[-2:], sees)._grid
         seen = band if seen is None else mapped(both, seen, band)
@@ -174,7 +170,3 @@ def _with_sinks(scores: Array, sinks: Any, base: Any) -> Any:
     rate = 1 if read_base(base) == "e" else log(base)
     terms = entrywise(exp, scores * rate)
     return terms / (terms.sum(-1, keepdims=True) + entrywise(exp, tabulate((*outer, 1), sink) * rate))
-
-
-def tanh(x: Any) -> Any:
-    return 1 - 2 / (exp(2 * x) + 1)

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from exactattn._limits import describe, whole
+from exactattn._watch import handed_out
 from exactattn.arrays.array import Array, array, entrywise, from_grid, tabulate
 from exactattn.arrays.duals import Dual, new_level, parts
 from exactattn.arrays.entries import ONE, numeric, same_position
@@ -103,7 +104,8 @@ def _replaced(value: Any, old: Node, new: Node) -> Any:
 
 def _slopes(output: Any, level: int) -> Any:
     _refuse_floats(output)
-    return entrywise(lambda value: parts(value, level)[1], from_grid(read_grid(output, "the value of f")))
+    values = from_grid(read_grid(output, "the value of f"))
+    return handed_out(entrywise(lambda value: parts(value, level)[1], values))
 
 
 def _refuse_floats(output: Any) -> None:

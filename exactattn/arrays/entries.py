@@ -7,14 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from exactattn._limits import check_bits
 from exactattn.arrays.infinity import choose, read_entry
 from exactattn.arrays.lengths import Position
 from exactattn.errors import InputError
 from exactattn.expressions.nodes import FALSE, TRUE, Node
 from exactattn.expressions.symbols import Condition, Symbol, call
-from exactattn.numbers import exp, log, sqrt
-from exactattn.numbers.convert import height_bits
 
 ZERO, ONE = Fraction(0), Fraction(1)
 TRUTH_TYPES = {bool, Condition}
@@ -67,15 +64,6 @@ def where(condition: Any, first: Any, second: Any) -> Any:
     return choose(truth(condition), first, second)
 
 
-def power(base: Any, exponent: Any) -> Any:
-    if not (isinstance(base, Fraction) and isinstance(exponent, Fraction)):
-        return exp(exponent * log(base)) if isinstance(base, Fraction) else base**exponent
-    if exponent.denominator == 1:
-        check_bits((height_bits(base) - 1) * abs(exponent.numerator), "this power")
-        return base**exponent
-    return sqrt(base) ** exponent.numerator if exponent.denominator == 2 else exp(exponent * log(base))
-
-
 def position_value(position: Position) -> Any:
     return Symbol(position) if isinstance(position, Node) else Fraction(position)
 
@@ -86,8 +74,12 @@ def same_position(first: Position, second: Position) -> Any:
     return first is second or call("==", first, second)
 
 
-def comes_before(first: Position, second: Position) -> Any:
-    return first is not second and plain_truth(position_value(first) < position_value(second))
+def is_within(first: Position, second: Position, offset: int = 0) -> Any:
+    """Whether first ≤ second + offset. Where it can, it compares positions and not sums."""
+    if first is second or (isinstance(first, int) and isinstance(second, int)):
+        return offset >= 0 if first is second else first <= second + offset  # type: ignore[operator]
+    left, right = position_value(first), position_value(second)
+    return left < right if offset == -1 else left <= right + offset
 
 
 def need_truth(entry: Any, operator: str) -> Any:

@@ -15,7 +15,7 @@ from exactattn.arrays.lengths import Length, Position, counts, indices_in, is_se
 from exactattn.errors import InputError
 from exactattn.expressions.nodes import Node, node, number, unused_index
 from exactattn.expressions.symbols import Condition, Symbol, call, lift, tracer, wrap
-from exactattn.numbers import ExpNumber, maximum, to_arb
+from exactattn.numbers import ExpNumber, maximum, minimum, to_arb
 from exactattn.numbers.expnumber import exact_sum
 
 _ROUGH_BITS = 64
@@ -47,10 +47,8 @@ def _extreme(op: str, values: Sequence[Any]) -> Any:
     values = list(map(numeric, values))
     if len(values) == 1 or kinds == {Fraction}:
         return max(values) if op == "max" else min(values)
-    if Masked in kinds:
-        if op == "min":
-            return reduce(lambda x, y: choose(x <= y, x, y), values)
-        return reduce(lambda x, y: y._maximum(x) if type(y) is Masked else maximum([x, y]), values)
+    if Masked in kinds:  # It goes first, since a dual number would take it for a real one.
+        return (maximum if op == "max" else minimum)(sorted(values, key=lambda x: type(x) is not Masked))
     if kinds & {Symbol, Condition} and Dual not in kinds:
         return call(op, values)
     if op == "min":

@@ -36,7 +36,7 @@ _Axis = tuple[Length, Callable[[Any], Position]]  # an axis of the result, and w
 def indexed(grid: Grid, keys: Sequence[Any]) -> Grid:
     """A key is a position, a slice, None, an ellipsis, or a Grid of positions or truth values."""
     if type(grid) is Grid:
-        plain = tuple(map(_for_numpy, keys))
+        plain = tuple(map(for_numpy, keys))
         return moved(grid, lambda places: places[plain])
     symbolic = next(length for length in grid.shape if isinstance(length, Node))
     picks = [k for k, key in enumerate(keys) if not (key is None or key is ... or type(key) is slice)]
@@ -61,7 +61,14 @@ def indexed(grid: Grid, keys: Sequence[Any]) -> Grid:
     )
 
 
-def _for_numpy(key: Any) -> Any:
+def with_axes_kept(reduced: Grid, axes: Sequence[int]) -> Grid:
+    """A reduction's result, with an axis of length 1 for each that it removed."""
+    return indexed(
+        reduced, [None if k in axes else slice(None) for k in range(len(reduced.shape) + len(axes))]
+    )
+
+
+def for_numpy(key: Any) -> Any:
     if type(key) is slice:
         return slice(as_int(key.start), as_int(key.stop), as_int(key.step))
     if key is None or key is ...:
@@ -107,7 +114,7 @@ def _position(length: Length, key: Any) -> Position:
 
 def _sliced(length: Length, key: slice) -> _Axis:
     if isinstance(length, int):
-        chosen = range(length)[_for_numpy(key)]
+        chosen = range(length)[for_numpy(key)]
         return len(chosen), chosen.__getitem__
     if not (key.start is None and key.stop is None and key.step is None):
         refuse(f"an axis of length {length_text(length)} cannot be sliced; select with a mask", length)
@@ -116,7 +123,7 @@ def _sliced(length: Length, key: slice) -> _Axis:
 
 def _picked(length: Length, key: Grid) -> _Axis:
     if isinstance(length, int) and type(key) is Grid:
-        chosen = np.arange(length)[_for_numpy(key)].tolist()
+        chosen = np.arange(length)[for_numpy(key)].tolist()
         return len(chosen), chosen.__getitem__
     if key.shape != (length,) or is_selection(length) or type(key.samples()[0]) not in TRUTH_TYPES:
         problem = f"an axis of length {length_text(length)} can be indexed by one mask of that length"

@@ -13,8 +13,10 @@ import numpy as np
 from exactattn.arrays.duals import Dual, parts, top_level
 from exactattn.errors import InputError
 from exactattn.expressions.symbols import call, is_symbolic
-from exactattn.numbers import Scalar, exp, maximum, scalar
+from exactattn.numbers import Scalar, maximum, scalar
 from exactattn.numbers.reading import NotRational
+
+_LIMITS = {"exp": 0, "relu": 0, "sigmoid": 0, "tanh": -1, "erf": -1}  # at −∞
 
 
 def choose(condition: Any, first: Any, second: Any) -> Any:
@@ -112,8 +114,13 @@ class Masked(Scalar):
     def __abs__(self) -> Any:
         return abs(self._finite())
 
-    def exp(self) -> Any:
-        return choose(self.seen, exp(self.value), Fraction(0))
+    def _apply(self, function: Any) -> Any:
+        if function.name not in _LIMITS:
+            return function(self._finite())
+        return choose(self.seen, function(self.value), Fraction(_LIMITS[function.name]))
+
+    def _minimum(self, other: Any) -> Any:
+        return choose(self <= other, self, other)
 
     def _maximum(self, other: Any) -> Any:
         seen, value = unmasked(other)

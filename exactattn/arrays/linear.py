@@ -6,11 +6,10 @@ from typing import Any
 
 from exactattn._limits import describe
 from exactattn.arrays.array import Array, array, entrywise
-from exactattn.arrays.entries import power
 from exactattn.arrays.lengths import length_text, mismatch, read_axes
 from exactattn.arrays.products import described
 from exactattn.errors import InputError
-from exactattn.numbers import scalar, sqrt
+from exactattn.numbers import power, scalar, sqrt
 
 
 def dot(x: Any, y: Any) -> Any:

@@ -11,17 +11,20 @@ from typing import Any
 from flint import arb
 
 from exactattn._limits import describe
+from exactattn._watch import handed_out
 from exactattn.arrays.array import Array, array, entrywise, from_grid, numbers_in
 from exactattn.arrays.bases import Base, integer_exponent, read_base
 from exactattn.arrays.duals import Dual, parts, top_level
-from exactattn.arrays.entries import ONE, ZERO, comes_before, plain_truth, where
+from exactattn.arrays.entries import ONE, ZERO, is_within, plain_truth, where
 from exactattn.arrays.folds import FOLDS, total
 from exactattn.arrays.grid import Grid, expression, lines, mapped, tabulate
+from exactattn.arrays.indexing import with_axes_kept
 from exactattn.arrays.infinity import MINUS_INFINITY, Masked, unmasked
-from exactattn.arrays.lengths import is_selection, read_axis
+from exactattn.arrays.lengths import is_selection, read_axes
+from exactattn.arrays.reading import read_grid
 from exactattn.errors import InputError
 from exactattn.expressions.nodes import entry, node
-from exactattn.expressions.symbols import Symbol, call, lift
+from exactattn.expressions.symbols import Condition, Symbol, call, lift
 from exactattn.numbers import Ball, ExpNumber, Scalar, enclose, exp, log, to_arb, to_fraction, workprec
 from exactattn.numbers.convert import height_bits, to_mpq
 from exactattn.numbers.printing import sympy_number
@@ -45,21 +48,18 @@ def softmax(z: Any, base: Any = "e", *, axis: int = -1) -> Array:
     return _along(axis, scores, lambda rows: _weights(rows, radix))  # type: ignore[no-any-return]
 
 
-def logsumexp(z: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:
+def logsumexp(z: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     """ln Σ e^z_i, over all entries or along an axis.
 
     >>> logsumexp([10**9, 10**9], keepdims=True) - 10**9
     ([0.69314718055994530941... +/- ...],)
     """
     scores = array(z, "z")
-    if axis is not None and not keepdims:
-        return _log_total(scores.transpose(_axis_last(axis, scores.ndim)))
-    if axis is not None:
-        return _along(axis, scores, lambda rows: _unsqueezed(_log_total(rows)))
-    result: Any = scores
-    for _ in range(scores.ndim):
+    axes = read_axes(axis, scores.ndim)
+    result = scores.transpose([*(k for k in range(scores.ndim) if k not in axes), *axes])
+    for _ in axes:
         result = _log_total(result)
-    return array([result]).reshape((1,) * scores.ndim) if keepdims else result
+    return handed_out(from_grid(with_axes_kept(read_grid(result), axes)) if keepdims else result)
 
 
 def hardmax(z: Any, ties: str = "average", *, axis: int = -1) -> Array:
@@ -94,24 +94,15 @@ def winners(rows: Array, ties: str) -> Any:
         firsts = [next(k for k in ends if line[k]) for line in lines(best._grid, length)]
         return Array.of(best.shape, [k == first for first in firsts for k in range(length)])
     precedes = from_grid(
-        tabulate((length, length), lambda i, j: comes_before(*((j, i) if ties == "left" else (i, j))))
+        tabulate((length, length), lambda i, j: is_within(*((j, i) if ties == "left" else (i, j)), -1))
     )
     return best & ~(best[..., None, :] & precedes).any(-1)
-
-
-def _axis_last(axis: int, rank: int) -> list[int]:
-    place = read_axis(axis, rank)
-    return [*(k for k in range(rank) if k != place), place]
 
 
 def _along(axis: int, scores: Array, on_rows: Callable[[Array], Any]) -> Any:
     if axis == -1:
         return on_rows(scores)
     return on_rows(scores.swapaxes(axis, -1)).swapaxes(axis, -1)
-
-
-def _unsqueezed(values: Any) -> Any:
-    return values[..., None] if isinstance(values, Array) else array([values])
 
 
 def _split(rows: Array, level: int) -> list[Any]:
@@ -128,11 +119,11 @@ def _level(source: Grid) -> int | None:
     return top_level([unmasked(score)[1] for score in source.samples()])
 
 
-def _is_symbolic(source: Grid, kinds: set[type]) -> bool:
-    if Masked in kinds:
-        kinds = {type(part) for score in source.samples() for part in unmasked(score)} - {bool}
-        return type(source) is not Grid or not all(issubclass(k, Fraction | ExpNumber | Ball) for k in kinds)
-    return type(source) is not Grid or Symbol in kinds
+def _has_plain_rows(source: Grid, kinds: set[type]) -> bool:
+    """Whether each row is a list in which it is known which scores are -inf."""
+    if type(source) is not Grid:
+        return False
+    return Masked not in kinds or not any(type(unmasked(score)[0]) is Condition for score in source.entries)
 
 
 def _weights(rows: Array, base: Base) -> Any:
@@ -145,7 +136,7 @@ def _weights(rows: Array, base: Base) -> Any:
         p = _weights(values, base)
         rates = p * (slopes - (p * slopes).sum(-1, keepdims=True)) * (1 if base == "e" else log(base))
         return entrywise(lambda value, slope: Dual(level, value, slope), p, rates)
-    if not _is_symbolic(source, kinds):
+    if _has_plain_rows(source, kinds):
         return Array.of(
             source.sizes, [p for line in lines(source, source.sizes[-1]) for p in _line(line, base)]
         )
@@ -166,7 +157,7 @@ def _log_total(rows: Array) -> Any:
         values, slopes = _split(rows, level)
         rates = (_weights(values, "e") * slopes).sum(-1)
         return entrywise(lambda value, slope: Dual(level, value, slope), _log_total(values), rates)
-    if not _is_symbolic(source, kinds):
+    if _has_plain_rows(source, kinds):
         return from_grid(
             Grid(source.shape[:-1], tuple(map(_line_log_total, lines(source, source.sizes[-1]))))
         )
@@ -179,6 +170,8 @@ def _line_log_total(scores: Sequence[Any]) -> Any:
     finite = [score for score in scores if type(score) is not Masked]
     if len(finite) <= 1:
         return finite[0] if finite else MINUS_INFINITY
+    if Symbol in map(type, finite):
+        return call("logsumexp", finite)
     if Ball in map(type, finite):  # It rises with every score, so the ends of the balls bound it.
         balls = list(map(enclose, finite))
         bits = max(ball._bits for ball in balls)
@@ -191,7 +184,7 @@ def _line_log_total(scores: Sequence[Any]) -> Any:
 
 
 def _line(scores: Sequence[Any], base: Base) -> Sequence[Any]:
-    """The weights of a row of scores, none of which is a claim's symbol."""
+    """The weights of one row of scores."""
     kinds = set(map(type, scores))
     if Masked in kinds:
         finite = [score for score in scores if type(score) is not Masked]
@@ -201,6 +194,11 @@ def _line(scores: Sequence[Any], base: Base) -> Sequence[Any]:
         return [ZERO if type(score) is Masked else next(weights) for score in scores]
     if len(scores) == 1:
         return (ONE,)
+    if Symbol in kinds:
+        vector = node(
+            "softmax", lift([score if base == "e" else score * call("log", base) for score in scores])
+        )
+        return [Symbol(entry(vector, lift(k))) for k in range(len(scores))]
     if Ball in kinds and all(issubclass(kind, Fraction | ExpNumber | Ball) for kind in kinds):
         return _enclosed([score if base == "e" else score * log(base) for score in _centred(scores)])
     is_small = (

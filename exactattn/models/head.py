@@ -78,8 +78,7 @@ class Head:
 
     @cached_property
     def _is_rational(self) -> bool:
-        rows = (self.v, self.b) if self.factors else (self.v, self.b, *self.W)
-        return all(type(entry) is Fraction for row in rows for entry in row)
+        return holds_rationals(self.v, self.b, *([] if self.factors else [self.W]))
 
     @cached_property
     def _has_bias(self) -> bool:
@@ -135,9 +134,13 @@ class Head:
         return f"({weights}, {literal(self.v)}{f', {literal(self.b)}' if self._has_bias else ''})"
 
 
+def holds_rationals(*arrays: Array) -> bool:
+    return all(type(entry) is Fraction for array in arrays for entry in array._grid.entries)
+
+
 def is_plain_zero(entry: Any) -> bool:
     """True for the rational 0, without asking a symbol a question that it cannot answer."""
-    return type(entry) is Fraction and not entry
+    return isinstance(entry, Fraction) and not entry
 
 
 def literal(value: Any, brackets: str = "[]") -> str:

@@ -19,7 +19,7 @@ from exactattn.errors import InputError
 from exactattn.models import display
 from exactattn.models.attention import Attention, check_size, read_tokens
 from exactattn.models.floating import float_array
-from exactattn.models.head import literal
+from exactattn.models.head import holds_rationals, literal
 from exactattn.numbers import Ball, bits_for, enclose, relu, scalar_rows, scalars, working_digits
 from exactattn.numbers.reading import items
 from exactattn.oracles import Oracle, Tokens
@@ -197,8 +197,7 @@ class Transformer:
 
     @cached_property
     def _is_rational(self) -> bool:
-        rows = [self.w, *(row for head in self.heads for row in (*head.W, *head.V))]
-        return all(type(entry) is Fraction for row in rows for entry in row)
+        return holds_rationals(self.w, *(part for head in self.heads for part in head))
 
     def _require_rational(self, purpose: str) -> None:
         if not self._is_rational:

@@ -8,7 +8,19 @@ from typing import Any
 numpy_hooks: dict[str, Callable[..., Any]] = {}
 
 
-class Scalar:
+class SpeaksNumpy:
+    """NumPy's functions on such a value are exact, or errors that name them."""
+
+    __slots__ = ()
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        return numpy_hooks["ufunc"](ufunc, method, inputs, options)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        return numpy_hooks["function"](function, args, options)
+
+
+class Scalar(SpeaksNumpy):
     """A real quantity with arithmetic, comparisons, and the hooks that the table of functions calls."""
 
     __slots__ = ()

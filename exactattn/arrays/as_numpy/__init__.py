@@ -1,0 +1,1 @@
+"""NumPy's functions, exact. `dispatch.run(name, args, options)` is the way in for every front end."""
