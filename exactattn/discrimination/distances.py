@@ -6,25 +6,32 @@ from typing import Any
 
 from flint import arb
 
+from exactattn._watch import handed_out, is_traced
+from exactattn.arrays import Array, array
+from exactattn.arrays.array import entrywise
+from exactattn.arrays.folds import total
+from exactattn.arrays.functions import sqrt
+from exactattn.arrays.lengths import is_fixed, mismatch, shown
 from exactattn.discrimination.pair import Pair, is_exact, read_distributions
-from exactattn.numbers import Ball, current_digits, log, refine, sqrt, working_digits
+from exactattn.expressions.symbols import is_symbolic
+from exactattn.numbers import Ball, current_digits, log, refine, working_digits, xlogx
 from exactattn.numbers.ball import sharpen
 
 
 def hellinger_squared(p: Any, q: Any, *, digits: int | None = None) -> Any:
     """H² = 1 − Σ √(p_i q_i), as a Ball with `digits` correct significant digits (default 30).
 
-    Inexact probabilities (balls, or a claim's intervals) give an enclosure as wide as they require.
+    Probabilities that are balls give an enclosure as wide as they require.
 
     >>> tiny = Fraction(1, 10**50)
     >>> half = Fraction(1, 2)
     >>> hellinger_squared([half, half], [half + tiny, half - tiny], digits=5)
     [5.0000e-101 +/- ...]
     """
-    p, q = read_distributions(p, q)
-    if not is_exact([*p, *q]):
+    p, q, by_formula = _read(p, q)
+    if by_formula:
         with working_digits(current_digits() if digits is None else digits):
-            return sum((sqrt(x) - sqrt(y)) ** 2 for x, y in zip(p, q)) / 2
+            return ((sqrt(p) - sqrt(q)) ** 2).sum() / 2
     pair = Pair(p, q)
     return (
         Ball(0, digits=digits) if pair.identical else refine(lambda bits: hellinger_ball(pair, bits), digits)
@@ -37,11 +44,11 @@ def total_variation(p: Any, q: Any) -> Any:
     >>> total_variation([0, "1/4", "3/4"], ["1/2", "1/4", "1/4"])
     Fraction(1, 2)
     """
-    p, q = read_distributions(p, q)
-    if not is_exact([*p, *q]):
-        return sum(abs(x - y) for x, y in zip(p, q)) / 2
+    p, q, by_formula = _read(p, q)
+    if by_formula:
+        return abs(p - q).sum() / 2
     larger = [i for i in range(len(p)) if p[i] > q[i]]
-    return sum((p[i] for i in larger), Fraction(0)) - sum((q[i] for i in larger), Fraction(0))
+    return handed_out(total([p[i] for i in larger]) - total([q[i] for i in larger]))
 
 
 def kl_divergence(p: Any, q: Any, *, digits: int | None = None) -> Any:
@@ -51,13 +58,14 @@ def kl_divergence(p: Any, q: Any, *, digits: int | None = None) -> Any:
     >>> kl_divergence(p, q, digits=10), kl_divergence(q, p)  # the first is (3/4)·ln 3
     ([0.8239592165 +/- ...], inf)
     """
-    p, q = read_distributions(p, q)
-    if not is_exact([*p, *q]):
-        terms = [(x, y) for x, y in zip(p, q) if not (isinstance(x, Fraction) and x == 0)]
-        if any(isinstance(y, Fraction) and y == 0 and x > 0 for x, y in terms):
+    p, q, by_formula = _read(p, q)
+    if by_formula:
+        if is_fixed(q._grid.shape) and any(
+            isinstance(y, Fraction) and y == 0 and x > 0 for x, y in zip(p, q)
+        ):
             return math.inf
         with working_digits(current_digits() if digits is None else digits):
-            return sum(x * log(x / y) for x, y in terms)
+            return entrywise(_divergence_term, p, q).sum()
     pair = Pair(p, q)
     if pair.only_p:
         return math.inf
@@ -68,6 +76,27 @@ def kl_divergence(p: Any, q: Any, *, digits: int | None = None) -> Any:
         return sum(terms, pair.unshared(bits)[1])
 
     return Ball(0, digits=digits) if pair.identical else refine(evaluate, digits)
+
+
+def _read(p: Any, q: Any) -> tuple[Any, Any, bool]:
+    """Both distributions, and whether they are Arrays for the plain formula and not exact numbers."""
+    if any(isinstance(masses, Array) and not is_fixed(masses._grid.shape) for masses in (p, q)):
+        first, second = (array(masses, name)._grid.shape for masses, name in ((p, "p"), (q, "q")))
+        if first != second or len(first) != 1:
+            problem = (
+                f"p and q must be vectors of one length, not of shapes {shown(first)} and {shown(second)}"
+            )
+            mismatch(problem, first + second)
+        return p, q, True
+    p, q = read_distributions(p, q)
+    return (p, q, False) if is_exact([*p, *q]) and not is_traced() else (array(p), array(q), True)
+
+
+def _divergence_term(x: Any, y: Any) -> Any:
+    if isinstance(x, Fraction) and x == 0:
+        return x
+    # For balls the ratio cancels less. For symbols this form is defined where p is 0.
+    return xlogx(x) - x * log(y) if is_symbolic(x) or is_symbolic(y) else x * log(x / y)
 
 
 def hellinger_ball(pair: Pair, bits: int) -> arb:

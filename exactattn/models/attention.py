@@ -14,9 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactattn._limits import MAX_DIGITS, MAX_DIM, MAX_HEADS, MAX_PARAMETERS, MAX_SYMBOLS, describe, whole
+from exactattn._watch import handed_out
 from exactattn.arrays import Array, array, attend
 from exactattn.arrays.bases import Base, read_base
 from exactattn.arrays.duals import Dual
+from exactattn.arrays.grid import Grid, lines
 from exactattn.arrays.lengths import Length, is_fixed, length_text, mismatch
 from exactattn.errors import InputError
 from exactattn.expressions.nodes import Node, node
@@ -118,17 +120,14 @@ class Attention:
         return cls(pairs, base, dim=dim)
 
     def __call__(self, tokens: Any) -> Any:
-        if type(tokens) is Array:
-            if not is_fixed(tokens._grid.shape):
-                return self._by_definition(tokens)
-            tokens = tokens.tolist()
-        if (output := self._small(tokens)) is not None:
-            return output
+        is_plain = type(tokens) is Array and type(tokens._grid) is Grid and tokens.shape[1:] == (self.dim,)
+        if (output := self._small(lines(tokens._grid, self.dim) if is_plain else tokens)) is not None:
+            return handed_out(output)
         rows = read_tokens(tokens)
         if not (isinstance(rows, Tokens) and self._is_rational):
             return self._by_definition(array(rows))
         self._check_width(rows.dim)
-        return exact_output(self._scorer, rows, self.base, self.constant)
+        return handed_out(exact_output(self._scorer, rows, self.base, self.constant))
 
     def _by_definition(self, X: Array) -> Any:
         if X.ndim != 2:
@@ -141,7 +140,7 @@ class Attention:
         total = self.constant
         for head in self.heads:
             total = total + attend([head.W @ X[-1] + head.b], X, (X @ head.v)[:, None], base=self.base)[0, 0]
-        return total
+        return handed_out(total)
 
     def evaluate(self, tokens: Any, digits: int = 50) -> Ball:
         """An enclosure of the output with `digits` correct significant digits, for exact input."""

@@ -15,12 +15,13 @@ from exactattn._limits import MAX_DIM, MAX_HEADS, MAX_PARAMETERS, describe, whol
 from exactattn.arrays import Array, inner
 from exactattn.arrays.bases import Base, read_base
 from exactattn.arrays.display import MOST_ENTRIES_SHOWN, latex_matrix
+from exactattn.arrays.functions import relu
 from exactattn.errors import InputError
 from exactattn.models import display
 from exactattn.models.attention import Attention, check_size, read_tokens
 from exactattn.models.floating import float_array
 from exactattn.models.head import holds_rationals, literal
-from exactattn.numbers import Ball, bits_for, enclose, relu, scalar_rows, scalars, working_digits
+from exactattn.numbers import Ball, bits_for, enclose, scalar_rows, scalars, working_digits
 from exactattn.numbers.reading import items
 from exactattn.oracles import Oracle, Tokens
 from exactattn.oracles.formats import FLOAT_TYPES, read_precision
@@ -107,7 +108,7 @@ class Transformer:
         rows = read_tokens(tokens)
         if isinstance(rows, Tokens) and self._is_rational:
             return self._region(tuple(unit(rows) > 0 for unit in self._units))(rows)
-        return inner(self.w, [relu(y) for y in self.hidden(rows)])
+        return self.w @ relu(self.hidden(rows))
 
     def hidden(self, tokens: Any) -> Array:
         """y(X): what each hidden unit receives, before the ReLU."""

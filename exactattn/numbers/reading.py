@@ -17,7 +17,7 @@ from exactattn.errors import InputError, LimitError
 from exactattn.numbers.convert import dyadic, height_bits, midpoint, to_fraction
 from exactattn.numbers.in_claims import is_readable
 from exactattn.numbers.parsing import parse
-from exactattn.numbers.scalar_base import Scalar, is_formula
+from exactattn.numbers.scalar_base import Scalar, SpeaksNumpy, is_formula
 
 T = TypeVar("T")
 
@@ -61,6 +61,8 @@ def _convert(value: Any, name: str) -> Fraction:
         return midpoint(value, name)
     if isinstance(value, Scalar):
         raise NotRational(f"{name} is {describe(value)}, where a rational number is needed")
+    if isinstance(value, SpeaksNumpy):  # Every number * Array comes by here, so the Array is not printed.
+        raise NotRational(f"{name} is an Array, not one number")
     # Constants such as mpmath.pi also have _mpf_, but round themselves to the global precision.
     if hasattr(type(value), "_mpf_") and (value.is_Float if is_formula(value) else not callable(value)):
         return _from_mpf(value, name)

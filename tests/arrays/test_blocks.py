@@ -6,9 +6,10 @@ import pytest
 import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from recording import recording, symbols
 
 import exactattn as ea
-from proofs_check import Claim, check, spaces
+from exactattn.expressions.evaluation import evaluate
 
 small = st.fractions(-3, 3, max_denominator=4)
 
@@ -72,11 +73,10 @@ def test_balls_and_symbols_give_what_rationals_give(X):
         y in ball for a, b in zip(exact, ea.attend(wide, wide, wide, "causal")) for y, ball in zip(a, b)
     )
 
-    def agrees(t):
-        moved = [[x + t for x in row] for row in X]
-        return bool(ea.attend(moved, moved, moved, "causal") == exact)
-
-    assert check(Claim(agrees, {"t": spaces.interval(0, 0)})).verdict == "proved"
+    with recording():
+        tokens = symbols("X", 3, 2)
+        traced = ea.attend(tokens, tokens, tokens, "causal")
+    assert exact == evaluate(traced._node(), {"X": X})
 
 
 def test_a_second_layer_encloses_the_truth():
