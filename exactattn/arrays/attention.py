@@ -18,7 +18,7 @@ from exactattn.arrays.entries import (
 )
 from exactattn.arrays.grid import Grid, broadcast_at, mapped
 from exactattn.arrays.infinity import MINUS_INFINITY
-from exactattn.arrays.lengths import Position, Shape, broadcast, is_selection, length_text, mismatch, shown
+from exactattn.arrays.lengths import Position, Shape, check_fits, is_selection, length_text, mismatch
 from exactattn.arrays.reading import is_nested, read_grid
 from exactattn.arrays.weights import softmax
 from exactattn.errors import InputError
@@ -95,9 +95,7 @@ def _for_each_head(keys: Array, queries: Array, name: str) -> Any:
 
 
 def _fitting(given: Grid, shape: Shape, name: str) -> Grid:
-    if broadcast(given.shape, shape) != shape:
-        problem = f"{name} has shape {shown(given.shape)}, but the scores have shape {shown(shape)}"
-        mismatch(problem, given.shape + shape)
+    check_fits(given.shape, shape, name)
     return given
 
 

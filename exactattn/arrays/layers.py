@@ -7,11 +7,11 @@ from typing import Any
 from exactattn._limits import describe
 from exactattn.arrays.array import Array, array, entrywise, from_grid, tabulate
 from exactattn.arrays.grid import Grid, broadcast_at
-from exactattn.arrays.lengths import Position, broadcast, length_text, mismatch, shown
+from exactattn.arrays.indexing import indexed
+from exactattn.arrays.lengths import check_fits, length_text, mismatch
 from exactattn.arrays.linear import read_filled
 from exactattn.arrays.reading import read_grid
 from exactattn.errors import DivisionByZero, InputError
-from exactattn.arrays.indexing import indexed
 from exactattn.numbers import Ball, ExpNumber, as_typed, cos, enclose, power, scalar, sin, sqrt, xlogx
 from exactattn.numbers.printing import approximation
 
@@ -73,9 +73,7 @@ def rotary(x: Any, positions: Any, base: Any = 10000, layout: str = "half") -> A
         raise InputError(f'layout must be "half" or "interleaved", not {describe(layout)}')
     if not isinstance(width, int) or width % 2:
         mismatch(f"rotary turns pairs, so rows need a fixed even width, not {length_text(width)}", [width])
-    if broadcast(places.shape, outer) != outer:
-        problem = f"positions has shape {shown(places.shape)}, but the rows of x have {shown(outer)}"
-        mismatch(problem, places.shape + outer)
+    check_fits(places.shape, outer, "positions")
     if isinstance(radix, Fraction) and radix <= 0:
         raise InputError(f"base must be positive, not {describe(base)}")
     half = width // 2
@@ -87,7 +85,7 @@ def rotary(x: Any, positions: Any, base: Any = 10000, layout: str = "half") -> A
         *row, column = positions
         pair, is_second = divmod(column, half)[::-1] if layout == "half" else divmod(column, 2)
         partner = rows.at(*row, (column + half) % width if layout == "half" else column ^ 1)
-        own, other = rows.at(*positions) * broadcast_at(cosines, [*row, pair]), partner * broadcast_at(sines, [*row, pair])
-        return own + other if is_second else own - other
+        cosine, sine = (broadcast_at(table, [*row, pair]) for table in (cosines, sines))
+        return rows.at(*positions) * cosine + partner * (sine if is_second else -sine)
 
     return tabulate(rows.shape, turned)  # type: ignore[no-any-return]

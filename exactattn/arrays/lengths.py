@@ -96,6 +96,12 @@ def broadcast(*shapes: Shape) -> Shape:
     return tuple(result)
 
 
+def check_fits(given: Shape, shape: Shape, name: str) -> None:
+    """Refuse a shape that does not broadcast to the other."""
+    if len(given) > len(shape) or any(n not in (1, wanted) for n, wanted in zip(given[::-1], shape[::-1])):
+        mismatch(f"{name} has shape {shown(given)}, which does not fit {shown(shape)}", given + shape)
+
+
 def read_axis(axis: Any, rank: int) -> int:
     place = whole(axis, "axis", least=-(2**31))
     if not -rank <= place < rank:

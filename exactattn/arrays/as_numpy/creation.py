@@ -7,11 +7,29 @@ from typing import Any
 
 import numpy as np
 
-from exactattn._limits import describe, whole
+from exactattn._limits import whole
 from exactattn.arrays.array import from_grid, is_mask, tabulate
-from exactattn.arrays.entries import ONE, TRUTH_TYPES, ZERO, is_within, numeric, position_value, same_position, truth
+from exactattn.arrays.entries import (
+    ONE,
+    TRUTH_TYPES,
+    ZERO,
+    is_within,
+    numeric,
+    position_value,
+    same_position,
+    truth,
+)
 from exactattn.arrays.grid import broadcast_at, mapped
-from exactattn.arrays.lengths import Length, as_int, broadcast, is_selection, mismatch, read_length, read_shape, refuse, shown
+from exactattn.arrays.lengths import (
+    Length,
+    as_int,
+    check_fits,
+    is_selection,
+    mismatch,
+    read_length,
+    read_shape,
+    refuse,
+)
 from exactattn.arrays.reading import read_grid
 from exactattn.errors import InputError
 from exactattn.expressions.symbols import is_symbolic, lift
@@ -38,8 +56,7 @@ def _array(object: Any, dtype: Any = None, *, copy: Any = None, order: Any = Non
 
 def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
     lengths, fill = read_shape(shape), read_grid(astype(fill_value, dtype))
-    if broadcast(fill.shape, lengths) != lengths:
-        mismatch(f"the shape {shown(fill.shape)} does not broadcast to {shown(lengths)}", fill.shape + lengths)
+    check_fits(fill.shape, lengths, "the array")
     return tabulate(lengths, lambda *positions: broadcast_at(fill, positions))
 
 
@@ -82,7 +99,11 @@ def _arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> A
 
 
 def _linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any:
-    first, last, count = scalar(as_typed(start), "start"), scalar(as_typed(stop), "stop"), whole(as_int(num), "num")
+    first, last, count = (
+        scalar(as_typed(start), "start"),
+        scalar(as_typed(stop), "stop"),
+        whole(as_int(num), "num"),
+    )
     return tabulate([count], lambda k: first + (last - first) * Fraction(k, max(1, count - bool(endpoint))))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from exactattn.arrays.array import Array, handed
 from exactattn.arrays.as_numpy.creation import CONSTRUCTORS
 from exactattn.arrays.as_numpy.elementwise import ELEMENTWISE, UFUNCS, operand
-from exactattn.arrays.as_numpy.movement import MOVEMENTS, at_least
+from exactattn.arrays.as_numpy.movement import MOVEMENTS
 from exactattn.arrays.as_numpy.reductions import REDUCTIONS, running
 from exactattn.arrays.lengths import refuse
 from exactattn.arrays.reading import read_grid
@@ -70,7 +70,9 @@ def run(name: str, args: Sequence[Any], options: Mapping[str, Any]) -> Any:
     except TypeError as error:
         if "argument" not in str(error):
             raise
-        raise InputError(f"np.{name} does not take these arguments here: {str(error).rpartition(') ')[2]}") from None
+        raise InputError(
+            f"np.{name} does not take these arguments here: {str(error).rpartition(') ')[2]}"
+        ) from None
 
 
 def _operand_count(name: str) -> int:
@@ -105,7 +107,9 @@ def lacking(problem: str, args: Sequence[Any]) -> NoReturn:
 def name_of(function: Any) -> str:
     module = getattr(function, "__module__", None) or "numpy"
     is_in_submodule = module.startswith("numpy.") and not isinstance(function, np.ufunc)
-    return f"{module.removeprefix('numpy.')}.{function.__name__}" if is_in_submodule else str(function.__name__)
+    return (
+        f"{module.removeprefix('numpy.')}.{function.__name__}" if is_in_submodule else str(function.__name__)
+    )
 
 
 def _as_objects(value: Any) -> Any:
@@ -117,7 +121,10 @@ def _as_objects(value: Any) -> Any:
 def _is_for_display() -> bool:
     """Whether the first caller outside NumPy and this package only wants to show the numbers."""
     frame = inspect.currentframe()
-    while frame and (package := str(frame.f_globals.get("__name__")).partition(".")[0]) in ("exactattn", "numpy"):
+    while frame and (package := str(frame.f_globals.get("__name__")).partition(".")[0]) in (
+        "exactattn",
+        "numpy",
+    ):
         frame = frame.f_back
     return package in _DISPLAYING_PACKAGES
 
@@ -130,7 +137,9 @@ def _ufunc(ufunc: Any, method: str, inputs: Sequence[Any], options: dict[str, An
     if target is None:
         return result
     if not (isinstance(target, np.ndarray) and target.dtype == object):
-        lacking("an array of floats or integers cannot hold exact numbers; write a = a + b for a += b", inputs)
+        lacking(
+            "an array of floats or integers cannot hold exact numbers; write a = a + b for a += b", inputs
+        )
     target[...] = np.asarray(result, dtype=object)
     return target
 

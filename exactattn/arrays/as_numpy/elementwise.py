@@ -12,7 +12,7 @@ from exactattn.arrays.array import entrywise, from_grid
 from exactattn.arrays.entries import ONE, ZERO, truth
 from exactattn.arrays.folds import FOLDS
 from exactattn.arrays.grid import mapped
-from exactattn.arrays.infinity import Masked, choose, unmasked
+from exactattn.arrays.infinity import choose, unmasked
 from exactattn.arrays.reading import read_grid
 from exactattn.arrays.weights import logsumexp
 from exactattn.errors import InputError

@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from exactattn._limits import whole
 from exactattn.arrays.array import Array, from_grid, tabulate
-from exactattn.arrays.as_numpy.creation import CONSTRUCTORS, ordered
+from exactattn.arrays.as_numpy.creation import CONSTRUCTORS
 from exactattn.arrays.entries import TRUTH_TYPES, ZERO, same_position, where
 from exactattn.arrays.grid import Grid, checked_size, mapped, offsets
 from exactattn.arrays.indexing import for_numpy, indexed
-from exactattn.arrays.lengths import as_int, length_text, mismatch, read_axes, read_axis, shown
+from exactattn.arrays.lengths import as_int, mismatch, read_axes, read_axis, shown
 from exactattn.arrays.reading import is_nested, read_grid, stacked
 from exactattn.errors import InputError
 from exactattn.expressions.symbols import is_symbolic
@@ -30,14 +29,22 @@ def _by_numpy(function: Callable[..., Any]) -> Callable[..., Any]:
     """At fixed lengths NumPy itself can rearrange the entries, by rearranging their numbers."""
 
     def plain(argument: Any) -> Any:
-        return for_numpy(read_grid(argument)) if isinstance(argument, Array) else operator.index(argument) if is_symbolic(argument) else as_int(argument)
+        return (
+            for_numpy(read_grid(argument))
+            if isinstance(argument, Array)
+            else operator.index(argument)
+            if is_symbolic(argument)
+            else as_int(argument)
+        )
 
     def rearranged(values: Any, *args: Any, **options: Any) -> Any:
         source = read_grid(values)
 
         def gathered(places: Any) -> Any:
             checked_size(np.shape(places))
-            return from_grid(Grid(np.shape(places), tuple([source.entries[k] for k in np.ravel(places).tolist()])))
+            return from_grid(
+                Grid(np.shape(places), tuple([source.entries[k] for k in np.ravel(places).tolist()]))
+            )
 
         result = function(offsets(source), *map(plain, args), **{key: plain(x) for key, x in options.items()})
         return list(map(gathered, result)) if isinstance(result, list | tuple) else gathered(result)
@@ -48,7 +55,9 @@ def _by_numpy(function: Callable[..., Any]) -> Callable[..., Any]:
 def _expand_dims(a: Any, axis: Any) -> Any:
     source = read_grid(a)
     rank = len(source.shape) + (len(axis) if isinstance(axis, tuple | list) else 1)
-    return from_grid(indexed(source, [None if k in read_axes(axis, rank) else slice(None) for k in range(rank)]))
+    return from_grid(
+        indexed(source, [None if k in read_axes(axis, rank) else slice(None) for k in range(rank)])
+    )
 
 
 def _squeeze(a: Any, axis: Any = None) -> Any:
@@ -135,7 +144,9 @@ def _diag(v: Any, k: int = 0) -> Any:
     if values.ndim == 2:
         return diagonal(values, k)
     if values.ndim > 2:
-        raise InputError(f"diag needs a vector or a matrix, not an array of shape {shown(values._grid.shape)}")
+        raise InputError(
+            f"diag needs a vector or a matrix, not an array of shape {shown(values._grid.shape)}"
+        )
     if not k:
         return _kept(tabulate(values.shape * 2, same_position), values[:, None])
     padded = concatenate([values, [ZERO] * abs(k)])
@@ -150,7 +161,18 @@ def _triangle(m: Any, k: int) -> Any:
 MOVEMENTS: dict[str, Callable[..., Any]] = {
     **{
         name: _by_numpy(getattr(np, name))
-        for name in "array_split flip fliplr flipud repeat roll split take take_along_axis tile".split()
+        for name in [
+            "array_split",
+            "flip",
+            "fliplr",
+            "flipud",
+            "repeat",
+            "roll",
+            "split",
+            "take",
+            "take_along_axis",
+            "tile",
+        ]
     },
     "reshape": lambda a, shape: at_least(1, a).reshape(shape),
     "ravel": lambda a: at_least(1, a).ravel(),

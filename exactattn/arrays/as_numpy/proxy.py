@@ -32,7 +32,9 @@ class ExactFunction:
     def _is_exact(self, argument: Any) -> bool:
         if type(argument) is Integer and self._takes_counts:
             return False
-        return isinstance(argument, Array) or any(isinstance(x, Fraction | Scalar | Integer) for x in leaves(argument))
+        return isinstance(argument, Array) or any(
+            isinstance(x, Fraction | Scalar | Integer) for x in leaves(argument)
+        )
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

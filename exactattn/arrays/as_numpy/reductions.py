@@ -8,7 +8,7 @@ from string import ascii_letters
 from typing import Any
 
 from exactattn._watch import handed_out
-from exactattn.arrays.array import Array, array, entrywise, from_grid, numbers_in, tabulate
+from exactattn.arrays.array import Array, from_grid, numbers_in
 from exactattn.arrays.as_numpy.creation import CONSTRUCTORS
 from exactattn.arrays.as_numpy.elementwise import ELEMENTWISE, operand
 from exactattn.arrays.as_numpy.movement import at_least, diagonal, moveaxis
@@ -70,7 +70,9 @@ def _argsort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: Any = N
     return _by_lines(a, axis, lambda line: map(Fraction, sorted(range(len(line)), key=line.__getitem__)))
 
 
-def _first_extreme(pick: Callable[..., int], a: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:
+def _first_extreme(
+    pick: Callable[..., int], a: Any, axis: int | None = None, *, keepdims: bool = False
+) -> Any:
     values = at_least(1, a)
     if not values._grid.entries:
         raise InputError("an empty array has no largest or smallest entry")
@@ -128,7 +130,9 @@ REDUCTIONS: dict[str, Callable[..., Any]] = {
     "sum": _sum,
     "ptp": _ptp,
     "average": _average,
-    "count_nonzero": lambda a, axis=None, *, keepdims=False: _sum(at_least(1, a) != 0, axis, keepdims=keepdims),
+    "count_nonzero": lambda a, axis=None, *, keepdims=False: _sum(
+        at_least(1, a) != 0, axis, keepdims=keepdims
+    ),
     "cumsum": partial(running, "sum"),
     "cumprod": partial(running, "prod"),
     "diff": _diff,
