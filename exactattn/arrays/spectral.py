@@ -51,7 +51,7 @@ def _largest_eigenvalue(gram: arb_mat, bits: int, squarings: int) -> arb:
     for step in range(squarings):
         trace, gram = gram.trace(), gram * gram
         above = gram.trace().log()
-        enclosure = ((above - trace.log()).union(above / 2) / 2**step).exp()
+        enclosure: arb = ((above - trace.log()).union(above / 2) / 2**step).exp()
         if enclosure.rel_accuracy_bits() >= bits:
             break
     return enclosure

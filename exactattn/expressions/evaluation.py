@@ -339,7 +339,7 @@ class Evaluation:
         if op in ("all", "any"):
             return (yield from self._quantified("and" if op == "all" else "or", args[0], positions))
         if op == "if":
-            return (yield from self._choice(*args, positions))
+            return (yield from self._choice(args[0], args[1], args[2], positions))
         if op == "entry" and args[1].op == "index":
             return (yield args[0], positions)[positions[args[1]]]
         operands = []
@@ -375,6 +375,7 @@ class Evaluation:
         return self._arithmetic.read(value)
 
     def _quantified(self, op: str, vector: Node, positions: _Indices) -> _Steps:
+        parts: list[tuple[Node, _Indices]]
         if vector.op == "each":
             index, member = vector.args
             length = self._arithmetic.whole((yield index.args[0], positions))

@@ -35,7 +35,7 @@ def reading(value: float) -> Node:
     if (irrational := _irrational(abs(value))) is not None:
         return irrational if value > 0 else node("neg", irrational)
     exact = Fraction(value)
-    doubt = _DOUBT * max(1, abs(exact))
+    doubt = _DOUBT * max(Fraction(1), abs(exact))
     return node("about", value=(exact - doubt, exact + doubt, repr(value)))
 
 

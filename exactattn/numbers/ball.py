@@ -165,7 +165,7 @@ class Ball(Concrete):
         if isinstance(exponent, Concrete):
             return self._real_power(Ball._wrap(to_arb(exponent, self._bits + _POWER_GUARD_BITS), self._bits))
         if self._operand(exponent) is None:
-            return NotImplemented  # type: ignore[no-any-return]
+            return NotImplemented
         power = rational(read_operand(exponent), "the exponent")
         if power.denominator != 1:
             return self._fractional_power(power)

@@ -110,7 +110,7 @@ def _plain(value: Any) -> int | Fraction | None:
 
 
 def _operation(name: str) -> Callable[[Any, Any], Any]:
-    return divmod if name == "divmod" else getattr(operator, f"__{name}__")  # type: ignore[no-any-return]
+    return divmod if name == "divmod" else getattr(operator, f"__{name}__")
 
 
 def _closed(base: type, name: str, *, reflected: bool = False) -> Callable[..., Any]:
