@@ -1,0 +1,139 @@
+"""A statement written out in steps on single numbers, each of which is a node."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
+from typing import Any
+
+from exactattn.errors import InputError, LimitError
+from exactattn.expressions import nodes
+from exactattn.expressions.evaluation import COMPARE, Arithmetic, Evaluation
+from exactattn.expressions.nodes import FALSE, TRUE, Node, node, number
+from exactattn.expressions.symbols import lift
+from exactattn.numbers import FUNCTIONS, Function
+
+_MOST_STEPS = 200_000
+_LARGEST_UNROLLED_POWER = 1024
+_ZERO, _ONE, _TWO = map(number, range(3))
+_UNDEFINED = node("/", _ONE, _ZERO)
+
+
+@dataclass(frozen=True)
+class Coordinate:
+    """Stands, in the value of an argument, for the member of the axis at this place."""
+
+    place: int
+
+
+def flattened(roots: Iterable[Node], values: Mapping[str, Any]) -> list[Node]:
+    """The same values, from nodes that hold no vector. Their own ops are `axis`, `maximum` and `minimum`."""
+    return list(map(Evaluation(values, _Flattening()), roots))
+
+
+def _folding(op: str, operation: Callable[[Any, Any], Any]) -> Callable[[_Flattening, Node, Node], Node]:
+    def method(self: _Flattening, a: Node, b: Node) -> Node:
+        return number(operation(a.value, b.value)) if a.op == b.op == "number" else self.step(op, a, b)
+
+    return method
+
+
+class _Flattening(Arithmetic):
+    def __init__(self) -> None:
+        self._steps = 0
+
+    def step(self, op: str, *operands: Node) -> Node:
+        self._steps += 1
+        if self._steps > _MOST_STEPS:
+            raise LimitError(f"this statement takes more than the limit of {_MOST_STEPS:,} steps in arrays")
+        return node(op, *operands)
+
+    def read(self, value: Any) -> Node:
+        if isinstance(value, Coordinate):
+            return node("axis", value=value.place)
+        return Evaluation({}, self)(lift(value))  # type: ignore[no-any-return]
+
+    def number(self, value: Fraction) -> Node:
+        return number(value)
+
+    def pi(self) -> Node:
+        return nodes.PI
+
+    def about(self, low: Fraction, high: Fraction, label: str) -> Node:
+        return node("about", value=(low, high, label))
+
+    def whole(self, value: Node) -> int:
+        if value.op != "number":
+            raise InputError("a length must be the same on the whole grid")
+        return int(value.value)
+
+    add, subtract = _folding("+", operator.add), _folding("-", operator.sub)
+    multiply = _folding("*", operator.mul)
+
+    def divide(self, a: Node, b: Node) -> Node:
+        return self.multiply(a, number(1 / b.value)) if b.op == "number" and b.value else self.step("/", a, b)
+
+    def floor_divide(self, a: Node, b: Node) -> Node:
+        return self.step("//", a, b)
+
+    def negative(self, x: Node) -> Node:
+        return number(-x.value) if x.op == "number" else self.step("neg", x)
+
+    def power(self, a: Node, b: Node) -> Node:
+        if b.op != "number" or b.value.denominator > 2 or abs(b.value) > _LARGEST_UNROLLED_POWER:
+            return self.step("**", a, b)
+        if not b.value:
+            return self.add(_ONE, self.multiply(_ZERO, a))  # It is still undefined where `a` is.
+        result = base = a if b.value.denominator == 1 else self.step("sqrt", a)
+        for bit in f"{abs(b.value.numerator):b}"[1:]:
+            result = self.step("*", result, result)
+            result = self.step("*", result, base) if bit == "1" else result
+        return result if b.value > 0 else self.divide(_ONE, result)
+
+    def function(self, function: Function, x: Node) -> Node:
+        """A fast path: these follow from exp and log, which arrays have. The others ask Arb."""
+        if function.name == "relu":
+            return self.max([x, _ZERO])
+        if function.name == "sigmoid":
+            return self.divide(_ONE, self.add(_ONE, self.step("exp", self.negative(x))))
+        if function.name == "tanh":
+            doubled = self.function(FUNCTIONS["sigmoid"], self.multiply(_TWO, x))
+            return self.subtract(self.multiply(_TWO, doubled), _ONE)
+        if function.name == "xlogx":
+            return self.step("if", self.step("==", x, _ZERO), _ZERO, self.multiply(x, self.step("log", x)))
+        return self.step(function.name, x)
+
+    def max(self, xs: list[Node]) -> Node:
+        return reduce(lambda a, b: self.step("maximum", a, b), xs)
+
+    def min(self, xs: list[Node]) -> Node:
+        return reduce(lambda a, b: self.step("minimum", a, b), xs)
+
+    def entry(self, vector: list[Any], position: Node) -> Any:
+        if position.op == "number":
+            return vector[int(position.value)]
+        if vector and isinstance(vector[0], list):
+            return [self.entry(list(column), position) for column in zip(*vector)]
+        result = _UNDEFINED
+        for k, member in enumerate(vector):
+            result = self.step("if", self.step("==", position, number(k)), member, result)
+        return result
+
+    def compare(self, op: str, a: Node, b: Node) -> Node:
+        return lift(COMPARE[op](a.value, b.value)) if a.op == b.op == "number" else self.step(op, a, b)
+
+    def decided(self, condition: Node) -> bool | None:
+        return True if condition is TRUE else False if condition is FALSE else None
+
+    def junction(self, op: str, conditions: list[Node]) -> Node:
+        needed = [condition for condition in conditions if condition is not node(op)]
+        return reduce(lambda a, b: self.step(op, a, b), needed) if needed else node(op)
+
+    def negation(self, condition: Node) -> Node:
+        return nodes.negation(condition)
+
+    def select(self, condition: Node, yes: Node, no: Node) -> Node:
+        return self.step("if", condition, yes, no)

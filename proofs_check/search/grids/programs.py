@@ -1,0 +1,118 @@
+"""Running a flattened condition on blocks of instances."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from exactattn.expressions.nodes import Node, walk
+from exactattn.numbers import rational
+from proofs_check.search.grids import batches
+from proofs_check.search.grids.batches import Truths
+from proofs_check.search.grids.ordering import Integers, every_member
+from proofs_check.search.grids.rationals import Rationals
+from proofs_check.search.grids.ties import Ties
+
+_LARGEST_TABLE = 2**16
+_MOST_TABLE_ENTRIES = 2**22  # over all steps
+_LEAST_REUSE = 4
+
+Places = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One coordinate of a grid, whose members are rational."""
+
+    size: int
+    member: Callable[[int], Any]  # by rank
+    integers: Callable[[Integers], Integers] | None = None  # the same for an array, if all fit into 62 bits
+
+    def at(self, ranks: Integers, may_grow: bool = False) -> batches.Numbers:
+        if self.integers is not None:
+            tops = self.integers(ranks)
+            return Rationals(tops, 1, int(np.abs(tops).max()), may_grow)
+        distinct, places = np.unique(ranks, return_inverse=True)
+        members = map(self.member, distinct.tolist())
+        exact = [int(member) if isinstance(member, int) else rational(member) for member in members]
+        return batches.numbers(exact, may_grow).take(places)
+
+
+class Program:
+    """A step that depends on few axes, such as a softmax of one argument, is computed once into a table."""
+
+    def __init__(self, root: Node, axes: Sequence[Axis]) -> None:
+        self._root, self._axes, self._steps = root, axes, list(walk(root))
+        instances = math.prod(axis.size for axis in axes)
+        largest = max(
+            1, min(_LARGEST_TABLE, _MOST_TABLE_ENTRIES // len(self._steps), instances // _LEAST_REUSE)
+        )
+        self._tables: dict[Node, tuple[Places, Any]] = {}
+        for step in self._steps:
+            if all(arg in self._tables for arg in step.args):
+                used = (
+                    {step.value} if step.op == "axis" else {p for a in step.args for p in self._tables[a][0]}
+                )
+                if math.prod(axes[place].size for place in used) <= largest:
+                    self._tabulate(step, tuple(sorted(used)))
+        untabulated = [step for step in self._steps if step not in self._tables]
+        needed = {root, *(arg for step in untabulated for arg in step.args)}
+        self._tables = {step: table for step, table in self._tables.items() if step in needed}
+        self._remaining = untabulated
+
+    @property
+    def length(self) -> int:
+        return len(self._steps)
+
+    def _tabulate(self, step: Node, places: Places) -> None:
+        ranks = dict(zip(places, every_member(tuple(self._axes[place].size for place in places))))
+        if step.op == "axis":
+            value = self._axes[step.value].at(ranks[step.value])
+        else:
+            look_up = self._reader(ranks)
+            value = batches.step(step, list(map(cache(look_up), step.args)))
+        self._tables[step] = places, value.tightened()
+
+    def _reader(self, ranks: Any) -> Callable[[Node], Any]:
+        @cache
+        def positions(places: Places) -> Any:
+            position = ranks[places[0]]
+            for place in places[1:]:
+                position = position * self._axes[place].size + ranks[place]
+            return position
+
+        def look_up(step: Node) -> Any:
+            places, table = self._tables[step]
+            return table.take(positions(places)) if places else table
+
+        return look_up
+
+    def quickly(self, ranks: Integers) -> Truths:
+        return self._run(self._remaining, batches.step, ranks, may_grow=False)
+
+    def with_ties(self, ranks: Integers) -> Truths:
+        return self._run(self._steps, Ties(ranks.shape[1]).step, ranks, may_grow=True)
+
+    def _run(self, steps: list[Node], rule: Callable[..., Any], ranks: Integers, *, may_grow: bool) -> Truths:
+        look_up, values = self._reader(ranks), {}
+        uses = Counter(arg for step in steps for arg in step.args)
+        for step in steps:
+            for arg in step.args:
+                if arg not in values:
+                    values[arg] = look_up(arg)
+            if step.op == "axis":
+                values[step] = self._axes[step.value].at(ranks[step.value], may_grow)
+            else:
+                values[step] = rule(step, [values[arg] for arg in step.args])
+            for arg in step.args:  # Dropping a value after its last use keeps the arrays in the cache.
+                uses[arg] -= 1
+                if not uses[arg]:
+                    del values[arg]
+        truths = values[self._root] if steps else look_up(self._root)
+        return Truths(*(np.broadcast_to(part, ranks.shape[1]) for part in truths))
