@@ -1,22 +1,32 @@
-"""From a statement to the steps that prove it: find what is still open, and hand it to the tactics."""
+"""From a certificate without evidence to the steps that prove it."""
 
 from __future__ import annotations
 
+import json
+import math
+import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from proofs_check.checker.context import Context
 from proofs_check.checker.language import TOP
-from proofs_check.checker.limits import MAX_STEPS, Invalid, Unsettled, allowing
-from proofs_check.checker.logic import Comparison, Truth
+from proofs_check.checker.limits import Malformed, allowing
 from proofs_check.checker.proofs import Goal, goals, read_statement
 from proofs_check.checker.rules import RULES
-from proofs_check.checker.vectors import Family
-from proofs_check.tactics.tasks import OutOfTime, Steps, Tactic, Task
+from proofs_check.checker.terms import Atom
+from proofs_check.tactics.drafts import Stuck, with_lemma
+from proofs_check.tactics.facts import bounds
+from proofs_check.tactics.schedule import ALLOWANCES
+from proofs_check.tactics.search import OutOfCases, Search
+from proofs_check.tactics.standard import STANDARD
+from proofs_check.tactics.tasks import OutOfTime, Steps
 from proofs_check.tactics.writing import Writer
 
-TACTICS: list[Tactic] = []
+_LEMMA_KEYS = ("label", "for", "let", "assume", "facts", "proof", "proofs")
+_LONGEST_REASON = 300
+_WORD = re.compile(r"[A-Za-z_]\w*")
 
 
 class Attempt(NamedTuple):
@@ -34,42 +44,78 @@ def find_proof(
     budget: int | None = None,
 ) -> Attempt:
     """`steps` are the conditions given to `have`, `lemmas` valid certificates, `budget` the most cases."""
-    statement, deadline = read_statement(document), time.monotonic() + seconds
+    statement = read_statement(document)
     writer = Writer([*statement.domains, *statement.definitions, *TOP.values, *TOP.makers, *RULES])
-    try:
-        with allowing(MAX_STEPS):
-            proofs = [_prove(goal, writer, deadline) for goal in goals(statement, Context(), TOP)]
-    except (OutOfTime, Unsettled, Invalid) as error:
-        return Attempt(None, str(error) or "the time ran out")
-    return Attempt({"proof": proofs[0]} if len(proofs) == 1 else {"proofs": proofs})
+    given = {writer.new_name(_stem(lemma)): lemma for lemma in lemmas}
+    given = {name: {k: lemma[k] for k in _LEMMA_KEYS if k in lemma} for name, lemma in given.items()}
+    search = Search(writer, time.monotonic() + seconds, given, math.inf if budget is None else budget)
+    search.standard = {name: writer.new_name(name) for name in STANDARD}
+    citable = given | {search.standard[name]: lemma for name, lemma in STANDARD.items()}
+    preamble = [{"lemma": name, **lemma} for name, lemma in citable.items()]
+    proofs = []
+    with allowing(math.inf):
+        for goal in goals(statement, Context(), TOP):
+            for step in preamble:
+                goal.tools = with_lemma(goal.tools, step)
+            try:
+                proof = search.prove(goal, range(len(ALLOWANCES)), haves=steps)
+            except Stuck as stuck:
+                where = f", in the case {' and '.join(stuck.cases)}" if stuck.cases else ""
+                return Attempt(None, _brief(str(stuck)) + _brief(where), _point(goal, stuck.point))
+            except (OutOfTime, OutOfCases) as error:
+                limit = "time" if isinstance(error, OutOfTime) else f"budget of {budget:,} cases"
+                return Attempt(
+                    None, _brief(f"the {limit} ran out" + f" on {search.current}" * bool(search.current))
+                )
+            except Malformed as error:
+                return Attempt(None, _brief(f"the statement is past a limit of the checker: {error}"))
+            proofs.append(_tidied(preamble, proof, search))
+    is_shared = all(proof == proofs[0] for proof in proofs)
+    return Attempt({"proof": proofs[0] if proofs else []} if is_shared else {"proofs": proofs})
 
 
-def _prove(goal: Goal, writer: Writer, deadline: float) -> Steps:
-    steps: Steps = []
-    while True:
-        try:
-            wanted = next(((c.gap, c.wanted) for fact in goal.look() for c in _open_parts(fact)), None)
-        except Unsettled as error:
-            if (wanted := error.needed) is None:
-                raise
-        if wanted is None:
-            return steps
-        task = Task(goal, *wanted, writer, deadline)
-        found = next(filter(None, (tactic(task) for tactic in TACTICS)), None)
-        if found is None or found == steps[-len(found) :]:
-            raise Unsettled(f"no argument was found for the sign of {writer.real(task.gap)}")
-        for step in found:
-            goal.take(step)
-        steps += found
+def _stem(lemma: dict[str, Any]) -> str:
+    label = str(lemma.get("label", ""))
+    return label if re.fullmatch(r"[A-Za-z]\w{1,40}", label, re.ASCII) else "lemma"
 
 
-def _open_parts(truth: Truth) -> Iterator[Comparison]:
-    if truth.verdict:
-        return
-    if isinstance(truth, Comparison):
-        yield truth
-    elif isinstance(truth.members, Family):
-        yield from _open_parts(truth.critical)
-    else:
-        for member in truth.members:
-            yield from _open_parts(member)
+def _brief(text: str) -> str:
+    half = _LONGEST_REASON // 2
+    return text if len(text) <= _LONGEST_REASON else f"{text[:half]} … {text[-half:]}"
+
+
+def _tidied(preamble: Steps, proof: Steps, search: Search) -> Steps:
+    """With the lemmas that it cites, and with made-up names numbered in the order of their use."""
+    text = json.dumps(proof)
+    cited = [step for step in preamble if f"{step['lemma']}(" in text]
+    words = dict.fromkeys(_WORD.findall(text))
+    writer = Writer((search.writer.taken - set(search.stems)) | _variables(proof, search))
+    names = {word: writer.new_name(search.stems[word]) for word in words if word in search.stems}
+    return [*cited, *json.loads(_WORD.sub(lambda found: names.get(found[0], found[0]), text))]
+
+
+def _variables(item: Any, search: Search) -> set[str]:
+    """The names that formulas and lemmas use, apart from the made-up ones."""
+    if isinstance(item, dict):
+        bound = [name for key in ("for", "let") for name in item.get(key, ())]
+        return _variables([*bound, *(value for key, value in item.items() if key != "label")], search)
+    if isinstance(item, list):
+        return {name for member in item for name in _variables(member, search)}
+    return set(_WORD.findall(str(item))) - set(search.stems)
+
+
+def _point(goal: Goal, values: dict[Atom, Fraction] | None) -> dict[str, Any] | None:
+    """A value for each variable. Those that the failure does not depend on lie anywhere in their bounds."""
+
+    def member(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(member, value))
+        if value.value is not None:
+            return Fraction(value.value)
+        low, high = bounds(goal.context, value.data)
+        inside = high if low is None else low + 1 if high is None else (low + high) / 2
+        return (values or {}).get(value.data, inside or Fraction(0))
+
+    if values is None or "lengths" in goal.statement.domains.values():
+        return None
+    return {name: member(goal.scope.look_up(goal.context, name)) for name in goal.statement.domains}

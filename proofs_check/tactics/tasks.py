@@ -29,9 +29,10 @@ class Task:
     wanted: Signs
     writer: Writer
     deadline: float  # on the clock of time.monotonic
-    lemmas: dict[str, dict[str, Any]] = field(
-        default_factory=dict
-    )  # the user's, already stated by these names
+    lemmas: dict[str, dict[str, Any]] = field(default_factory=dict)  # the user's, stated by these names
+    effort: int = 1  # up to 3; a higher one is tried once all else has failed at the one before
+    # The steps that prove a lemma, given by its "for", "let", "assume" and "facts", in the goal's context.
+    prove: Callable[[dict[str, Any]], Steps | None] = lambda _: None
 
     @property
     def form(self) -> Poly:

@@ -1,0 +1,258 @@
+"""The logic of a proof: find what is open, split where a hypothesis or the goal leaves a choice, and hand
+each sign that is needed to the arguments."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from proofs_check.checker.limits import Invalid, Malformed, Unsettled, allowing, work
+from proofs_check.checker.logic import Comparison, Junction, Truth
+from proofs_check.checker.proofs import Goal, read_statement
+from proofs_check.checker.reals import form_of
+from proofs_check.checker.signs import ANY_SIGN, Signs
+from proofs_check.checker.terms import Poly
+from proofs_check.tactics.drafts import Draft, Stuck
+from proofs_check.tactics.facts import Fact, all_facts, generic_indices, has_length, upright
+from proofs_check.tactics.samples import Samples
+from proofs_check.tactics.schedule import ALLOWANCES, arguments_for
+from proofs_check.tactics.tasks import OutOfTime, Steps
+from proofs_check.tactics.views import View, open_comparisons, open_members, open_parts
+from proofs_check.tactics.writing import Writer
+
+_MOST_DEPTH = 24  # of arguments that rest on one another
+_FACTS_DOUBTED = 6  # in search of a contradiction
+
+
+class OutOfCases(Exception):
+    """The search has looked at as many cases as it was allowed."""
+
+
+class Search:
+    def __init__(
+        self, writer: Writer, deadline: float, lemmas: dict[str, dict[str, Any]], budget: float
+    ) -> None:
+        self.writer, self.deadline, self.lemmas = writer, deadline, lemmas
+        self.stems: dict[str, str] = {}  # of the names that were made up
+        self.current = ""  # the part of the statement that is being worked on
+        self.standard: dict[str, str] = {}  # the name that each standard lemma has here
+        self._cases_left = budget
+
+    def name(self, stem: str) -> str:
+        name = self.writer.new_name(f"{stem}_{len(self.stems)}")
+        self.stems[name] = stem
+        return name
+
+    def count_case(self) -> None:
+        self._cases_left -= 1
+        if self._cases_left < 0:
+            raise OutOfCases
+        self._check_time()
+
+    def _check_time(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+
+    def prove(self, goal: Goal, efforts: Sequence[int], depth: int = 0, haves: Sequence[str] = ()) -> Steps:
+        """The steps that close a goal. `haves` are proved on the way, once the hypotheses are known."""
+        steps: Steps = []
+        settled: set[Fact] = set()
+        while not (view := View(goal)).is_closed:
+            self._check_time()
+            parts = _obligations(view)
+            wants = [_want(view, part) for part in parts if isinstance(part, Comparison)]
+            indices = [x for f, _ in wants for x in f.free if x.is_index and x.kind != "generic"]
+            draft = Draft(self, view, Samples(view.context, view.alternatives, indices), efforts[0], depth)
+            if haves and view.has_hypotheses:
+                self._have(draft, haves[0], efforts)
+                haves = haves[1:]
+            elif condition := self._advance(draft, parts, efforts, settled):
+                return [*steps, self.split(view.goal, condition, efforts, depth, haves)]
+            elif not steps and len(wants) == len(parts) == 1 and (inner := _unwrapped(draft)):
+                return inner
+            steps += draft.steps
+            goal = Goal(goal.statement, draft.context, goal.scope, draft.goal.tools)
+        return steps
+
+    def split(
+        self, goal: Goal, condition: str, efforts: Sequence[int], depth: int, haves: Sequence[str] = ()
+    ) -> dict[str, Any]:
+        step: dict[str, Any] = {"cases": condition}
+        for key, side in ("then", True), ("else", False):
+            self.count_case()
+            try:
+                step[key] = self.prove(goal.branch(condition, side), efforts, depth, haves)
+            except Stuck as stuck:
+                stuck.cases.insert(0, condition if side else f"not {condition}")
+                raise
+        return {key: value for key, value in step.items() if value}
+
+    def _have(self, draft: Draft, text: str, efforts: Sequence[int]) -> None:
+        lemma = {"facts": [text], "label": "a step that the claim gives"}
+        self.current = f"the step have({text})"
+        try:
+            proof = self.prove(draft.goal_of(lemma), efforts, draft.depth + 1)
+            name = draft.state("have", lemma, proof)
+            self._cite_have(draft, name, text)
+        except Stuck as stuck:
+            raise Stuck(f"the step have({text}) stayed open: {stuck}") from None
+
+    def _cite_have(self, draft: Draft, name: str, text: str) -> None:
+        """Citing a step reads it again, so its operations must be known to be defined here too."""
+        while True:
+            try:
+                return draft.take({"show": f"{name}()"})
+            except Unsettled as error:
+                want = error.needed and Fact(form_of(draft.context, error.needed[0]), error.needed[1])
+                draft.effort = 1
+                if not want or want.form in draft.proved or not draft.need(*want):
+                    raise Stuck(str(error)) from None
+
+    def _advance(self, draft: Draft, parts: list[Truth], efforts: Sequence[int], settled: set[Fact]) -> str:
+        """Add steps that settle some of the parts, or give a condition to split on."""
+        view = draft.view
+        for draft.effort in efforts:
+            if not len(draft.samples) and self._contradict(draft):
+                return ""
+            stuck = None
+            for part in parts:
+                if not self._settle(draft, part, settled):
+                    stuck = part
+                    break
+            if draft.steps:
+                return ""
+            if condition := _condition(draft, stuck):
+                return condition
+        if self._contradict(draft):
+            return ""
+        raise _report(draft, stuck or parts[0] if parts else None, view)
+
+    def _settle(self, draft: Draft, part: Truth, settled: set[Fact]) -> bool:
+        if isinstance(part, Junction):
+            return part.verdict is None and self._choose(draft, part, settled)
+        want = _want(draft.view, part)
+        if want in settled or part.verdict is False:
+            return False
+        if not draft.depth:
+            self.current = _worded(draft, want)
+        if draft.signs(want.form) <= want.signs and not generic_indices(want.form):
+            # The terms say so, though the statement's own wording hides it.
+            is_shown = draft.show(*want, draft.known(want.form))
+        else:
+            is_shown = draft.need(*want)
+        if is_shown:
+            settled.add(want)
+        return is_shown
+
+    def _choose(self, draft: Draft, choice: Junction, settled: set[Fact]) -> bool:
+        """Prove one of several alternatives, if it holds at every sample."""
+        for member in open_members(choice):
+            if len(draft.samples) and draft.samples.holds(member).all():
+                trial, tried = draft.fork(), set(settled)
+                if all(self._settle(trial, part, tried) for part in open_parts(member)):
+                    draft.adopt(trial)
+                    settled |= tried
+                    return True
+        return False
+
+    def _contradict(self, draft: Draft) -> bool:
+        """Show that what is assumed here cannot hold: the other facts give one of them another sign."""
+        if len(draft.samples):
+            return False
+        for f, signs in list(all_facts(draft.context))[: -_FACTS_DOUBTED - 1 : -1]:
+            trial = draft.fork()
+            trial.forget(f)
+            if len(trial.samples) and trial.need(f, ANY_SIGN - signs):
+                with suppress(Unsettled, Invalid):
+                    trial = draft.fork().after(trial.steps or [{"show": trial.known(f)}])
+                    if trial.context.is_contradictory:
+                        draft.adopt(trial)
+                        return True
+        return False
+
+    def sign(self, draft: Draft, f: Poly, wanted: Signs) -> bool:
+        """Try the arguments in turn, each with a share of the work that is left."""
+        if draft.signs(f) <= wanted:
+            return True
+        self._check_time()
+        if draft.failed.get(Fact(f, wanted), -1) >= draft.effort or draft.depth > _MOST_DEPTH:
+            return False
+        draft.failed[Fact(f, wanted)] = draft.effort  # This also stops an argument that goes in a circle.
+        if not has_length(f) and not draft.samples.allow(f, wanted):
+            return False
+        for argument in arguments_for(draft, f, wanted):
+            trial = draft.fork()
+            trial.depth, trial.trail = draft.depth + 1, (*draft.trail, argument)
+            share = work.steps * 3 / 4 if draft.depth else ALLOWANCES[draft.effort]
+            with suppress(Unsettled, Invalid, Malformed), allowing(min(share, ALLOWANCES[draft.effort])):
+                if argument(trial, f, wanted):
+                    draft.adopt(trial)
+                    draft.proved[f] = draft.proved.get(f, wanted) & wanted
+                    del draft.failed[Fact(f, wanted)]
+                    return True
+        return False
+
+
+def _obligations(view: View) -> list[Truth]:
+    if view.error:
+        needed = getattr(view.error, "needed", None)
+        return [Comparison(None, *needed)] if needed else []
+    return [part for fact in view.facts for part in open_parts(fact)]
+
+
+def _want(view: View, part: Comparison) -> Fact:
+    return upright(form_of(view.context, part.gap), part.wanted)
+
+
+def _condition(draft: Draft, stuck: Truth | None) -> str:
+    """Where the statement itself leaves a choice."""
+    view = draft.view
+    choices: list[Truth] = [*(view.guards[::-1] if view.error else []), *view.alternatives]
+    for choice in [stuck, *choices] if isinstance(stuck, Junction) else choices:
+        for comparison in open_comparisons(choice):
+            want = _want(view, comparison)
+            if not generic_indices(want.form):
+                condition = draft.comparison(*want)
+                with suppress(Unsettled, Invalid):
+                    if draft.value(condition).verdict is None:
+                        return condition
+    return ""
+
+
+def _unwrapped(draft: Draft) -> Steps | None:
+    """A lemma that only repeats the statement gives way to its proof."""
+    match draft.steps:
+        case [{"lemma": name, "proof": list(proof), **rest}, {"by": citation}] if citation == f"{name}()":
+            statement, lemma = draft.view.goal.statement, read_statement(rest)
+            is_whole = len(draft.view.facts) == 1 and isinstance(draft.view.facts[0], Comparison)
+            if is_whole and not draft.view.error and not (lemma.hypotheses and not statement.hypotheses):
+                with suppress(Unsettled, Invalid):
+                    if lemma.hypotheses or not draft.wording(_want(draft.view, draft.view.facts[0]).form):  # type: ignore[arg-type]
+                        View(draft.view.goal).goal.prove(proof)
+                    return proof
+    return None
+
+
+def _worded(draft: Draft, want: Fact) -> str:
+    writer = draft.prover.writer
+    names = [writer.open(index) for index in generic_indices(want.form)]
+    text = (
+        draft.comparison(*want) if len(want.form) < 500 or draft.wording(want.form) else "a long comparison"
+    )
+    for index in generic_indices(want.form):
+        del writer.names[index]
+    return text + (f" for every {', '.join(names)}" if names else "")
+
+
+def _report(draft: Draft, part: Truth | None, view: View) -> Stuck:
+    if not isinstance(part, Comparison):
+        point = draft.samples.failure(Poly([(frozenset(), 1)]), frozenset())
+        return Stuck(
+            str(view.error or "the claim seems to fail, or to need an impossible case ruled out"), point
+        )
+    want = _want(view, part)
+    what = str(view.error).rpartition(": ")[2].partition(" may be")[0] if view.error else ""
+    message = f"no proof was found of {_worded(draft, want)}" + (f", which {what} needs" if what else "")
+    return Stuck(message, None if has_length(want.form) else draft.samples.failure(*want))
