@@ -101,7 +101,7 @@ def _diameter(ax: Axes, a: Any, b: Any, query: Sequence[Fraction], energy: Fract
 
 
 def _coordinates(
-    ax: Axes, a: Any, b: Any, squares: tuple[Fraction, ...], bounds: tuple[Fraction, Fraction]
+    ax: Axes, a: Any, b: Any, squares: Sequence[Fraction], bounds: tuple[Fraction, Fraction]
 ) -> list[float]:
     def moved(i: int, values: Sequence[Fraction]) -> list[float]:
         return distance_along(a, b, [(*squares[:i], value, *squares[i + 1 :]) for value in values])
