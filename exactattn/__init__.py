@@ -3,6 +3,7 @@
 from exactattn import algebra, discrimination, files, parity, plots, studies, sweeps
 from exactattn.arrays import Array, array, attend, softmax
 from exactattn.arrays.derivatives import derivative, gradient, jacobian
+from exactattn.arrays.elimination import det, inverse, rank, solve
 from exactattn.arrays.functions import (
     cos,
     erf,
@@ -72,6 +73,7 @@ __all__ = [
     "best_query",
     "cos",
     "derivative",
+    "det",
     "discrimination",
     "distinguishable",
     "dot",
@@ -85,6 +87,7 @@ __all__ = [
     "gradient",
     "hardmax",
     "hellinger_squared",
+    "inverse",
     "jacobian",
     "kl_divergence",
     "layer_norm",
@@ -100,6 +103,7 @@ __all__ = [
     "parity",
     "pi",
     "plots",
+    "rank",
     "recover",
     "recover_from_signs",
     "recover_transformer",
@@ -115,6 +119,7 @@ __all__ = [
     "sigmoid",
     "sin",
     "softmax",
+    "solve",
     "sqrt",
     "studies",
     "subtract",

@@ -51,7 +51,7 @@ def array(values: Any, name: str = "the array") -> Array:
     >>> 2 * z, (z @ z), (z > 0).sum()
     ((2, 1, 0), Fraction(5, 4), Fraction(2, 1))
     """
-    if isinstance(values, Array):
+    if type(values) is Array or (isinstance(values, HasGrid) and isinstance(values, Array)):
         return values
     if not is_nested(values):
         raise InputError(f"{name} must be a sequence of numbers or of rows, not {describe(values)}")
@@ -83,7 +83,7 @@ def entrywise(function: Callable[..., Any], *operands: Any) -> Any:
 
 
 def numbers_in(source: Grid) -> Grid:
-    return source if TRUTH_TYPES.isdisjoint(map(type, source.samples())) else mapped(numeric, source)
+    return mapped(numeric, source) if is_mask(source) else source
 
 
 def handed(value: Any) -> Any:
@@ -317,7 +317,7 @@ class Array(HasGrid, SpeaksNumpy, Sequence[Any]):
     __or__ = __ror__ = _logic("|", entries.either)
     __xor__ = __rxor__ = _logic("^", operator.ne)
     __lt__, __le__, __gt__, __ge__ = map(_comparison, (operator.lt, operator.le, operator.gt, operator.ge))
-    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)  # type: ignore[assignment]
+    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
 
     def __neg__(self) -> Any:
         return entrywise(operator.neg, self)

@@ -18,10 +18,11 @@ from exactattn.arrays.entries import (
 )
 from exactattn.arrays.grid import Grid, broadcast_at, mapped
 from exactattn.arrays.infinity import MINUS_INFINITY
-from exactattn.arrays.lengths import Position, Shape, check_fits, is_selection, length_text, mismatch
+from exactattn.arrays.lengths import Position, Shape, check_fits, is_selection, length_text, mismatch, refuse
 from exactattn.arrays.reading import is_nested, read_grid
 from exactattn.arrays.weights import softmax
 from exactattn.errors import InputError
+from exactattn.expressions.symbols import is_symbolic
 from exactattn.numbers import exp, log, scalar, tanh
 
 
@@ -56,7 +57,9 @@ def attend(
         mismatch(problem, [width, key_width])
     if count != rows:
         mismatch(f"K has {length_text(count)} rows, but V has {length_text(rows)}", [count, rows])
-    scores = (queries @ _for_each_head(keys, queries, "K").mT) * scalar(scale, "scale")
+    scores = queries @ _for_each_head(keys, queries, "K").mT
+    if type(scale) is not int or scale != 1:
+        scores = scores * scalar(scale, "scale")
     shape = scores._grid.shape
     if softcap is not None:
         cap = scalar(softcap, "softcap")
@@ -114,7 +117,7 @@ def _visible(mask: Any, window: Any, shape: Shape, *, may_be_empty: bool) -> Gri
 
         band = tabulate(shape[-2:], sees)._grid
         seen = band if seen is None else mapped(both, seen, band)
-    if type(seen) is Grid and not may_be_empty:
+    if type(seen) is Grid and not may_be_empty and not (is_causal and window is None):
         rows = from_grid(seen).any(-1)._grid
         for place, sees_a_key in zip(np.ndindex(rows.sizes), rows.entries):
             if sees_a_key is False:
@@ -137,6 +140,8 @@ def _read_mask(mask: Any, shape: Shape) -> Grid:
     def read(entry: Any) -> Any:
         if type(entry) in TRUTH_TYPES:
             return entry
+        if is_symbolic(entry):
+            refuse("a mask of symbols must hold comparisons, such as z > 0", entry.node)
         if not (isinstance(entry, Fraction) and entry in (0, 1)):
             raise InputError("mask must hold True (may attend) or False; pass additive masks as bias=")
         return entry == 1

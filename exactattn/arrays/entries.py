@@ -12,6 +12,7 @@ from exactattn.arrays.lengths import Position
 from exactattn.errors import InputError
 from exactattn.expressions.nodes import FALSE, TRUE, Node
 from exactattn.expressions.symbols import Condition, Symbol, call
+from exactattn.numbers.claim_numbers import Rational
 
 ZERO, ONE = Fraction(0), Fraction(1)
 TRUTH_TYPES = {bool, Condition}
@@ -21,6 +22,10 @@ def read(value: Any, name: str = "number") -> Any:
     if type(value) is bool or type(value) is np.bool_:
         return bool(value)
     return read_entry(value, name)
+
+
+def are_rational(kinds: set[type]) -> bool:
+    return kinds <= {Fraction, Rational}
 
 
 def numeric(entry: Any) -> Any:

@@ -4,17 +4,25 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from fractions import Fraction
 from functools import reduce
 from typing import Any
 
 from exactattn.arrays.duals import Dual, parts, top_level
-from exactattn.arrays.entries import ONE, ZERO, both, either, negated, numeric, read, truth
+from exactattn.arrays.entries import ONE, ZERO, are_rational, both, either, negated, numeric, read, truth
 from exactattn.arrays.infinity import Masked, choose
-from exactattn.arrays.lengths import Length, Position, counts, indices_in, is_selection, refuse, whole_axis
+from exactattn.arrays.lengths import (
+    Length,
+    Position,
+    counts,
+    indices_in,
+    is_selection,
+    refuse,
+    require_positive,
+    whole_axis,
+)
 from exactattn.errors import InputError
 from exactattn.expressions.nodes import Node, node, number, unused_index
-from exactattn.expressions.symbols import Condition, Symbol, call, lift, tracer, wrap
+from exactattn.expressions.symbols import Condition, Symbol, call, lift, wrap
 from exactattn.numbers import ExpNumber, maximum, minimum, to_arb
 from exactattn.numbers.expnumber import exact_sum
 
@@ -25,7 +33,7 @@ def total(values: Sequence[Any]) -> Any:
     kinds = set(map(type, values))
     if bool in kinds or Condition in kinds:
         return total(list(map(numeric, values)))
-    if ExpNumber in kinds and all(issubclass(kind, Fraction | ExpNumber) for kind in kinds):
+    if ExpNumber in kinds and are_rational(kinds - {ExpNumber}):
         return exact_sum(values)
     if Symbol in kinds and Dual not in kinds and Masked not in kinds:
         terms = [term for term in map(lift, values) if term is not number(0)] or [number(0)]
@@ -42,18 +50,20 @@ def _extreme(op: str, values: Sequence[Any]) -> Any:
     if not values:
         raise InputError("an empty array has no largest or smallest entry")
     kinds = set(map(type, values))
+    if are_rational(kinds):
+        return max(values) if op == "max" else min(values)
     if kinds <= {bool, Condition}:
         return fold("any" if op == "max" else "all", values)
     values = list(map(numeric, values))
-    if len(values) == 1 or kinds == {Fraction}:
-        return max(values) if op == "max" else min(values)
+    if len(values) == 1:
+        return values[0]
     if Masked in kinds:  # It goes first, since a dual number would take it for a real one.
         return (maximum if op == "max" else minimum)(sorted(values, key=lambda x: type(x) is not Masked))
     if kinds & {Symbol, Condition} and Dual not in kinds:
         return call(op, values)
     if op == "min":
         return -_extreme("max", [-value for value in values])
-    if kinds <= {ExpNumber, Fraction}:  # Rough enclosures spare most exact comparisons.
+    if are_rational(kinds - {ExpNumber}):  # Rough enclosures spare most exact comparisons.
         balls = [to_arb(value, _ROUGH_BITS) for value in values]
         floor = max(ball.lower() for ball in balls)
         values = [value for value, ball in zip(values, balls) if not ball.upper() < floor]
@@ -133,6 +143,6 @@ def _bound(op: str, length: Node, index: Node, member: Any) -> Any:
         return whole("sum", choose(counted, member, ZERO))
     if counted is True:
         return whole(op, member)
-    if current := tracer.get():  # An empty selection has no extreme, as it has no mean.
-        current.require(node("/", number(1), lift(whole("sum", numeric(counted)))))
-    return whole(op, choose(counted, member, whole("min" if op == "max" else "max", member)))
+    require_positive(lift(whole("sum", numeric(counted))))
+    beyond = whole("min" if op == "max" else "max", choose(counted, member, ZERO))  # so that it never wins
+    return whole(op, choose(counted, member, beyond))

@@ -82,7 +82,7 @@ class OpenGrid(Grid):
             length,
         )
 
-    entries = sizes = property(_refuse)  # type: ignore[assignment]
+    entries = sizes = property(_refuse)
 
     def at(self, *positions: Any) -> Any:
         if positions not in self._known:
@@ -130,8 +130,8 @@ def _requirements(guards: list[Node] | None) -> Iterator[None]:
 
 def checked_size(shape: Shape) -> int:
     """The number of entries to be stored."""
-    size = math.prod(length for length in shape if isinstance(length, int))
-    return whole(size, "the size of an array", most=MAX_PARAMETERS)
+    size = math.prod([length for length in shape if isinstance(length, int)])
+    return size if size <= MAX_PARAMETERS else whole(size, "the size of an array", most=MAX_PARAMETERS)
 
 
 def tabulate(shape: Shape, function: Callable[..., Any]) -> Grid:

@@ -11,13 +11,12 @@ import numpy as np
 from exactattn._limits import describe
 from exactattn.arrays.entries import TRUTH_TYPES
 from exactattn.arrays.folds import new_index
-from exactattn.arrays.grid import Grid, OpenGrid, moved, tabulate
+from exactattn.arrays.grid import Grid, OpenGrid, checked_size, moved, tabulate
 from exactattn.arrays.lengths import (
     Length,
     Position,
     Shape,
     as_int,
-    is_fixed,
     is_selection,
     length_text,
     mismatch,
@@ -50,7 +49,8 @@ def indexed(grid: Grid, keys: Sequence[Any]) -> Grid:
         if key is None:
             shape.append(1)
         elif type(key) is slice or isinstance(key, Grid):
-            length, source = (_sliced if type(key) is slice else _picked)(next(lengths), key)
+            old = next(lengths)
+            length, source = _picked(old, key) if isinstance(key, Grid) else _sliced(old, key)
             sources.append((len(shape), source))
             shape.append(length)
         else:
@@ -102,7 +102,7 @@ def _position(length: Length, key: Any) -> Position:
         if type(key) is Symbol:
             current = tracer.get()
             if current and current.length_of(key.node) is length:
-                return key.node  # type: ignore[no-any-return]
+                return key.node
         elif (place := _whole_position(key)) in (0, -1):
             return node("-", length, number(1)) if place else 0
     name = length_text(length)
@@ -134,29 +134,48 @@ def _picked(length: Length, key: Grid) -> _Axis:
 
 
 def reshaped(grid: Grid, wanted: Sequence[Any]) -> Grid:
-    """At a symbolic length, only axes of length 1 can come and go."""
+    """Symbolic axes must stay as they are. The fixed axes between them can be split and merged."""
     lengths = [None if type(n) is not Symbol and n == -1 else read_length(n) for n in wanted]
-    known: Shape = tuple(length for length in lengths if length is not None)
-    problem = f"an array of shape {shown(grid.shape)} cannot be reshaped to "
-    problem += f"({', '.join('-1' if n is None else length_text(n) for n in lengths)})"
-    if len(lengths) - len(known) > 1:
+    if lengths.count(None) > 1:
         raise InputError("only one length of a shape can be -1")
-    if type(grid) is Grid and is_fixed(known):
-        rest = len(grid.entries) // (math.prod(known) or 1)  # type: ignore[arg-type]
-        shape = tuple(rest if length is None else length for length in lengths)
-        if math.prod(shape) != len(grid.entries):  # type: ignore[arg-type]
-            raise InputError(problem)
-        return Grid(shape, grid.entries)
-    long = [length for length in grid.shape if length != 1]
-    for rest_length in (1, *long):
-        shape = tuple(rest_length if length is None else length for length in lengths)
-        if [length for length in shape if length != 1] == long:
+    fixed = math.prod(n for n in lengths if isinstance(n, int))
+    spare: Length = checked_size(grid.shape) // (fixed or 1)
+    for rest in (spare, *[n for n in grid.shape if isinstance(n, Node)]):
+        shape: Any = tuple(rest if n is None else n for n in lengths)
+        if _blocks(shape) == _blocks(grid.shape):
             break
     else:
-        mismatch(problem, [*grid.shape, *known])
+        asked = ", ".join("-1" if n is None else length_text(n) for n in lengths)
+        problem = f"an array of shape {shown(grid.shape)} cannot be reshaped to ({asked})"
+        mismatch(problem, grid.shape + shape)
+    if type(grid) is Grid:
+        return Grid(shape, grid.entries)
 
-    def entry(*positions: Position) -> Any:
-        kept = (position for length, position in zip(shape, positions) if length != 1)
-        return grid.at(*(0 if length == 1 else next(kept) for length in grid.shape))
+    def entry(*positions: Any) -> Any:
+        places: list[Any] = [0]  # for each block
+        for length, position in zip(shape, positions):
+            if isinstance(length, int):
+                places[-1] = places[-1] * length + position
+            else:
+                places += [position, 0]
+        old: list[Position] = []
+        for length in reversed(grid.shape):
+            if isinstance(length, int):
+                places[-1], position = divmod(places[-1], length)
+            else:
+                *places, position, _ = places
+            old.append(position)
+        return grid.at(*reversed(old))
 
     return OpenGrid(shape, entry)
+
+
+def _blocks(shape: Shape) -> list[Any]:
+    """The symbolic lengths, and the product of the fixed ones before, between and after them."""
+    blocks: list[Any] = [1]
+    for length in shape:
+        if isinstance(length, int):
+            blocks[-1] *= length
+        else:
+            blocks += [length, 1]
+    return blocks

@@ -16,6 +16,7 @@ from exactattn.expressions.symbols import call, is_symbolic
 from exactattn.numbers import Scalar, maximum, scalar
 from exactattn.numbers.reading import NotRational
 
+_FLOAT_TYPES = (float, np.floating)
 _LIMITS = {"exp": 0, "relu": 0, "sigmoid": 0, "tanh": -1, "erf": -1}  # at −∞
 
 
@@ -44,7 +45,7 @@ def unmasked(entry: Any) -> tuple[Any, Any]:
 
 def read_entry(value: Any, name: str = "number") -> Any:
     """An exact number of any kind, or −∞."""
-    if isinstance(value, float | np.floating) and value == -math.inf:
+    if isinstance(value, _FLOAT_TYPES) and value == -math.inf:
         return MINUS_INFINITY
     return scalar(value, name)
 
@@ -106,7 +107,7 @@ class Masked(Scalar):
     __rsub__, __rtruediv__ = _if_finite(lambda x, y: y - x), _if_finite(lambda x, y: y / x)
     __pow__, __floordiv__, __mod__ = map(_if_finite, (operator.pow, operator.floordiv, operator.mod))
     __lt__, __le__, __gt__, __ge__ = map(_comparison, (operator.lt, operator.le, operator.gt, operator.ge))
-    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)  # type: ignore[assignment]
+    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
 
     def __neg__(self) -> Any:
         return -self._finite()

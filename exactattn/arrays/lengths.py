@@ -84,6 +84,12 @@ def counts(length: Node, position: Node) -> Node:
     return member.args[0] if position is index else substitute(member.args[0], {index: position})
 
 
+def require_positive(count: Node) -> None:
+    """Tell the tracer of an operation that fails on an empty selection, as taking its mean does."""
+    if current := tracer.get():
+        current.require(node("/", number(1), count))
+
+
 def broadcast(*shapes: Shape) -> Shape:
     """As in NumPy. Two different lengths never fit together, unless one is the number 1."""
     rank = max(map(len, shapes))

@@ -6,9 +6,11 @@ from typing import Any
 
 from exactattn._limits import describe
 from exactattn.arrays.array import Array, array, entrywise
-from exactattn.arrays.lengths import length_text, mismatch, read_axes
+from exactattn.arrays.lengths import length_text, mismatch, read_axes, refuse
 from exactattn.arrays.products import described
+from exactattn.arrays.spectral import spectral_norm
 from exactattn.errors import InputError
+from exactattn.expressions.symbols import is_symbolic
 from exactattn.numbers import power, scalar, sqrt
 
 
@@ -75,8 +77,8 @@ def scale(c: Any, x: Any) -> Any:
 def norm(x: Any, p: Any = None, *, axis: int | None = None, keepdims: bool = False) -> Any:
     """The ℓ_p norm of a vector, for p ≥ 1 (2 by default) or "inf"; exact unless a root is irrational.
 
-    For a matrix, the default is the Frobenius norm, "fro"; 1 and "inf" give the operator norms, which are
-    the largest sum of sizes in a column and in a row. With `axis`, it gives the norm of each vector along it.
+    For a matrix, the default is the Frobenius norm, "fro"; 1, 2 and "inf" give the operator norms. With
+    `axis`, it gives the norm of each vector along it.
 
     >>> norm([3, -4]), norm([3, -4], 1), norm([[3, -4], [1, 1]], "inf")
     (Fraction(5, 1), Fraction(7, 1), Fraction(7, 1))
@@ -96,13 +98,23 @@ def norm(x: Any, p: Any = None, *, axis: int | None = None, keepdims: bool = Fal
         return entrywise(power, (abs(values) ** kind).sum(axes, keepdims=keepdims), 1 / scalar(kind))
     if len(axes) == 2 and kind in (1, "inf"):
         return abs(values).sum(axes[kind != 1], keepdims=True).max(axes, keepdims=keepdims)
-    allowed = 'at least 1, or "inf"' if len(axes) == 1 else '1, "inf" or "fro"'
+    if values.ndim == len(axes) == 2 and kind == 2:
+        return _spectral(values).reshape(1, 1) if keepdims else _spectral(values).item()
+    allowed = 'at least 1, or "inf"' if len(axes) == 1 else '1, 2, "inf" or "fro"'
     raise InputError(f"for {described(values._grid)}, p must be {allowed}, not {describe(p)}")
 
 
+def _spectral(matrix: Array) -> Array:
+    for entry in matrix._grid.entries:
+        if is_symbolic(entry):
+            refuse("the spectral norm needs a matrix of numbers; bound norm(A @ x) instead", entry.node)
+    return array([spectral_norm(matrix)])
+
+
 def read_filled(values: Any, name: str) -> Array:
+    """An empty list is a slip. An empty Array is what a mask can select."""
     result = array(values, name)
-    if 0 in result._grid.shape:
+    if 0 in result._grid.shape and result is not values:
         raise InputError(f"{name} is empty")
     return result
 

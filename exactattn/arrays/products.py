@@ -5,10 +5,10 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import reduce
 from typing import Any
 
+from exactattn.arrays.entries import are_rational
 from exactattn.arrays.folds import inner
 from exactattn.arrays.grid import Grid, checked_size, folded, lines, tabulate
 from exactattn.arrays.lengths import Length, Position, broadcast, length_text, mismatch
@@ -24,7 +24,7 @@ def matrix_product(left: Grid, right: Grid) -> Grid:
     shared = left.shape[-1], right.shape[-min(2, len(right.shape))]
     if shared[0] != shared[1]:
         mismatch(f"cannot multiply {described(left)} by {described(right)}", shared)
-    if all(type(grid) is Grid and len(grid.shape) <= 2 and grid.entries for grid in (left, right)):
+    if type(left) is type(right) is Grid and max(len(left.shape), len(right.shape)) <= 2 and right.entries:
         return _plain_product(left, right)
     row, column = "i" * (len(left.shape) > 1), "k" * (len(right.shape) > 1)
     return einstein_sum(f"...{row}j,...j{column}->...{row}{column}", [left, right])
@@ -32,9 +32,11 @@ def matrix_product(left: Grid, right: Grid) -> Grid:
 
 def _plain_product(left: Grid, right: Grid) -> Grid:
     shape = left.shape[:-1] + right.shape[1:]
+    if not shape:
+        return Grid((), (inner(left.entries, right.entries),))
     rows, width = lines(left, left.sizes[-1]), len(right.entries) // right.sizes[0]
     is_large = checked_size(shape) * right.sizes[0] >= _FLINT_FROM
-    if is_large and set(map(type, left.entries + right.entries)) == {Fraction}:
+    if is_large and are_rational(set(map(type, left.entries + right.entries))):
         product = from_fmpq_mat(to_fmpq_mat(rows) * to_fmpq_mat(lines(right, width)))
         return Grid(shape, tuple([entry for row in product for entry in row]))
     columns = [right.entries[k::width] for k in range(width)]

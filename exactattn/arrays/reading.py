@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
+from exactattn._limits import MAX_LENGTH
 from exactattn.arrays.entries import read
 from exactattn.arrays.grid import Grid, checked_size, tabulate
 from exactattn.arrays.lengths import is_fixed, mismatch, shown
@@ -24,6 +25,8 @@ class HasGrid:
 
 def is_nested(value: Any) -> bool:
     kind = type(value)
+    if kind is list or kind is tuple or issubclass(kind, HasGrid):
+        return True
     if kind in _NUMBER_TYPES or issubclass(kind, Scalar | str):
         return False
     return (isinstance(value, Iterable) or hasattr(value, "tolist")) and getattr(value, "ndim", 1) != 0
@@ -36,7 +39,8 @@ def read_grid(values: Any, name: str = "the array", depth: int = 0) -> Grid:
         return Grid((), (read(values, name),))
     if depth == _MOST_AXES:
         raise LimitError(f"an array can have at most {_MOST_AXES} axes")
-    members = items(values, name, "numbers or rows")
+    is_short_list = type(values) in (list, tuple) and len(values) <= MAX_LENGTH
+    members = values if is_short_list else items(values, name, "numbers or rows")
     if not members:
         return Grid(tuple(getattr(values, "shape", (0,))), ())
     if not is_nested(members[0]):

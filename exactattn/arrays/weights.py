@@ -15,12 +15,12 @@ from exactattn._watch import handed_out
 from exactattn.arrays.array import Array, array, entrywise, from_grid, numbers_in
 from exactattn.arrays.bases import Base, integer_exponent, read_base
 from exactattn.arrays.duals import Dual, parts, top_level
-from exactattn.arrays.entries import ONE, ZERO, is_within, plain_truth, where
+from exactattn.arrays.entries import ONE, ZERO, are_rational, is_within, plain_truth, where
 from exactattn.arrays.folds import FOLDS, total
 from exactattn.arrays.grid import Grid, expression, lines, mapped, tabulate
 from exactattn.arrays.indexing import with_axes_kept
 from exactattn.arrays.infinity import MINUS_INFINITY, Masked, unmasked
-from exactattn.arrays.lengths import is_selection, read_axes
+from exactattn.arrays.lengths import is_selection, read_axes, require_positive
 from exactattn.arrays.reading import read_grid
 from exactattn.errors import InputError
 from exactattn.expressions.nodes import entry, node
@@ -141,6 +141,8 @@ def _weights(rows: Array, base: Base) -> Any:
             source.sizes, [p for line in lines(source, source.sizes[-1]) for p in _line(line, base)]
         )
     scores = from_grid(source) if base == "e" else from_grid(source) * call("log", base)
+    if is_selection(length):
+        require_positive(lift(length))
     if Masked in kinds or is_selection(length):
         terms = entrywise(exp, scores)
         return terms / terms.sum(-1, keepdims=True)
@@ -202,7 +204,7 @@ def _line(scores: Sequence[Any], base: Base) -> Sequence[Any]:
     if Ball in kinds and all(issubclass(kind, Fraction | ExpNumber | Ball) for kind in kinds):
         return _enclosed([score if base == "e" else score * log(base) for score in _centred(scores)])
     is_small = (
-        kinds == {Fraction} and len(scores) <= _LONGEST_REMEMBERED and max(map(height_bits, scores)) <= 64
+        are_rational(kinds) and len(scores) <= _LONGEST_REMEMBERED and max(map(height_bits, scores)) <= 64
     )
     if is_small and base == "e":
         return _remembered(tuple([score.as_integer_ratio() for score in scores]))

@@ -110,7 +110,7 @@ def test_linear_algebra_agrees_with_numpy(A, B):
         (ea.subtract(A[0], ea.scale(3, A[1])), a[0] - 3 * a[1]),
     ]:
         assert np.array_equal(found, expected)
-    for x, p in [(a, 1), (a, np.inf), (a, "fro"), (a, None), (a[0], 1), (a[0], 2), (a[0], np.inf)]:
+    for x, p in [(a, 1), (a, np.inf), (a, "fro"), (a, 2), (a, None), (a[0], 1), (a[0], 2), (a[0], np.inf)]:
         assert float(ea.norm(x, p)) == pytest.approx(np.linalg.norm(x, p), rel=1e-14)
 
 
@@ -167,7 +167,7 @@ def test_relu_has_a_derivative_away_from_its_kink():
         (lambda: ea.norm([]), "empty"),
         (lambda: ea.norm([1], 0), "p must be"),
         (lambda: ea.norm([1], True), "p must be"),
-        (lambda: ea.norm([[1]], 2), "fro"),
+        (lambda: ea.norm([[1]], 3), "fro"),
         (lambda: ea.derivative(ea.relu, 0), "kink"),
         (lambda: ea.derivative(lambda t: t if t > 0 else 0, 0), "kink"),
         (lambda: ea.derivative(lambda t: ea.relu(t**3), 0, order=3), "kink"),

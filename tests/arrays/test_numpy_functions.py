@@ -52,7 +52,9 @@ np.delete(A, 1, 0); np.split(T, 2, -1)[1]; np.reshape(T, (4, -1)); np.ravel(T.T)
 np.swapaxes(T, 0, 2); np.moveaxis(T, 0, -1); np.expand_dims(B, (0, 2)); np.squeeze(B[:1]); np.atleast_2d(x)
 np.broadcast_to(x, (2, 3)); np.flip(T, 1); np.roll(x, 1); np.tile(x, (2, 1)); np.repeat(B, 2, axis=0)
 np.take_along_axis(A, np.argsort(A), 1); T[1, ::-1, None, 1:]; T[..., 0]; T[[1, 0], :, [2, 3]]; A[A > 0.5]
-T[:, x > 0.5]; np.zeros_like(B); np.ones_like(x, dtype=bool); np.full_like(x, 2); (x > y).astype(float)
+T[:, x > 0.5]; np.linalg.det(A); np.linalg.inv(A); np.linalg.solve(A, x); np.linalg.matrix_rank(B)
+np.linalg.norm(B, 2)
+np.zeros_like(B); np.ones_like(x, dtype=bool); np.full_like(x, 2); (x > y).astype(float)
 (4 * x).astype(int)
 """
 CONSTRUCTIONS = """
@@ -83,6 +85,14 @@ def test_the_proxy_neither_wraps_nor_rounds():
     assert exact_numpy.all(x > 0 for x in [1, -1]) is False
     assert exact_numpy.array([0.1], dtype=np.float32).dtype == np.float32
     assert exact_numpy.random is np.random and exact_numpy.binary_repr(Integer(5)) == "101"
+
+
+def test_the_proxy_serves_scipy_too():
+    special, A = exact_version(scipy).special, FLOATS["A"]
+    assert_same(special.softmax(A), scipy.special.softmax(A))
+    assert_same(special.log_softmax(A, axis=0), scipy.special.log_softmax(A, axis=0))
+    assert_same(exact_version(scipy.special.logsumexp)(A, 1), scipy.special.logsumexp(A, 1))
+    assert special.expit(0) == Fraction(1, 2)
 
 
 def test_lone_numbers_stay_exact():

@@ -45,6 +45,8 @@ k = Symbol(name("k"))
         lambda z: ea.Attention([([[1]], [1])])(np.outer(z, z)),
         lambda z: ea.kl_divergence(z, [1]),
         lambda z: ea.rotary(z, 1),
+        lambda z: ea.norm(symbols("A", 2, 2), 2),
+        lambda z: ea.attend([[1]], [[1]], [[1]], [[z[0]]]),
     ],
 )
 def test_a_refusal_that_numbers_might_not_cause_cannot_be_hidden(use):
@@ -78,6 +80,7 @@ def is_defined(recorder, **values):
         (lambda z: 1 / (z[:, None] - [5, 7]), [1, 2], [1, 7]),
         (lambda z: np.log(z[z != 0]).sum(), [1, 0], [1, -1]),
         (lambda z: z[z > 0].max(), [1, 0], [0, 0]),
+        (lambda z: ea.softmax(z[z > 0]), [1, 0], [0, 0]),
         (lambda z: z[z > 0].mean(), [1, 0], [0, 0]),
         (lambda z: ea.softmax(np.where(z > 0, z, -np.inf)), [1, 0], [0, 0]),
         (lambda z: ea.jacobian(np.log, z), [1, 2], [1, -1]),

@@ -90,7 +90,7 @@ def _arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> A
         start, stop = 0, start
     start, stop, step = (scalar(as_typed(value), "a bound of arange") for value in (start, stop, step))
     if is_symbolic(start) or is_symbolic(stop) or is_symbolic(step):
-        if not (isinstance(start, Fraction) and isinstance(step, Fraction) and (start, step) == (0, 1)):
+        if not (isinstance(start, Fraction) and isinstance(step, Fraction) and not start and step == 1):
             refuse("at a symbolic length, write np.arange(n) + start", lift([start, stop, step]))
         return tabulate([ordered(stop)], position_value)
     if not step:

@@ -67,12 +67,12 @@ def run(name: str, args: Sequence[Any], options: Mapping[str, Any]) -> Any:
         lacking(f"np.{name} takes only its operands here; for where=, use np.where", args)
     try:
         return handed(function(*args, **options))
-    except TypeError as error:
-        if "argument" not in str(error):
-            raise
-        raise InputError(
-            f"np.{name} does not take these arguments here: {str(error).rpartition(') ')[2]}"
-        ) from None
+    except TypeError:
+        try:
+            inspect.signature(function).bind(*args, **options)
+        except TypeError as misfit:
+            lacking(f"np.{name} takes fewer options here, and {misfit}", args)
+        raise
 
 
 def _operand_count(name: str) -> int:
@@ -105,11 +105,9 @@ def lacking(problem: str, args: Sequence[Any]) -> NoReturn:
 
 
 def name_of(function: Any) -> str:
-    module = getattr(function, "__module__", None) or "numpy"
-    is_in_submodule = module.startswith("numpy.") and not isinstance(function, np.ufunc)
-    return (
-        f"{module.removeprefix('numpy.')}.{function.__name__}" if is_in_submodule else str(function.__name__)
-    )
+    """A function's key in `FUNCTIONS`: its name, after the part of NumPy or SciPy that holds it."""
+    parts = [] if isinstance(function, np.ufunc) else str(function.__module__).split(".")[1:2]
+    return ".".join([*parts, function.__name__])
 
 
 def _as_objects(value: Any) -> Any:

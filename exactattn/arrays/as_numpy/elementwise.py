@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from exactattn.arrays import entries
-from exactattn.arrays.array import entrywise, from_grid
+from exactattn.arrays.array import array, entrywise, from_grid
 from exactattn.arrays.entries import ONE, ZERO, truth
 from exactattn.arrays.folds import FOLDS
 from exactattn.arrays.grid import mapped
@@ -78,6 +78,10 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
     result = operand(a) if low is None else UFUNCS["maximum"](a, low)
     is_open = high is None or (isinstance(high, float) and high == math.inf)
     return result if is_open else UFUNCS["minimum"](result, high)
+
+
+def _all_close(a: Any, b: Any, rtol: Any = "1e-5", atol: Any = "1e-8") -> Any:
+    return array([_is_close(a, b, rtol, atol)]).all()
 
 
 def _rounding(function: Callable[[Any], int]) -> Callable[[Any], Any]:
@@ -165,4 +169,10 @@ UFUNCS: dict[str, Callable[..., Any]] = {
     "bitwise_xor": _bitwise("^", operator.ne),
     "invert": _bitwise("~", entries.negated),
 }
-ELEMENTWISE = UFUNCS | {"where": _where, "clip": _clip, "isclose": _is_close, "isneginf": UFUNCS["isinf"]}
+ELEMENTWISE: dict[str, Callable[..., Any]] = UFUNCS | {
+    "where": _where,
+    "clip": _clip,
+    "isclose": _is_close,
+    "allclose": _all_close,
+    "isneginf": UFUNCS["isinf"],
+}

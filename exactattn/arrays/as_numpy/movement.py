@@ -97,7 +97,7 @@ def concatenate(arrays: Any, axis: int | None = 0) -> Any:
         mismatch(f"cannot join the shapes {', '.join(shown(part.shape) for part in parts)}", lengths)
     if not all(isinstance(part.shape[place], int) for part in parts):
         mismatch("arrays cannot be joined along an axis of symbolic length", lengths)
-    starts = list(accumulate((part.shape[place] for part in parts), initial=0))
+    starts: list[Any] = list(accumulate((part.shape[place] for part in parts), initial=0))
 
     def entry(*positions: Any) -> Any:
         k = bisect_right(starts, positions[place]) - 1

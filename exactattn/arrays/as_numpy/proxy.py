@@ -12,6 +12,7 @@ from exactattn.arrays.as_numpy.dispatch import FUNCTIONS, leaves, name_of, run
 from exactattn.numbers import Scalar, exp, pi
 from exactattn.numbers.claim_numbers import Integer
 
+_MODULES = {"numpy", "numpy.linalg", "scipy", "scipy.special"}
 _ROUNDING_TYPES = (np.float16, np.float32)
 
 
@@ -50,12 +51,14 @@ def _asks_for_rounding(argument: Any) -> bool:
 
 
 def exact_version(value: Any) -> Any:
-    """What a claim sees in place of NumPy, or of one of its functions. Anything else is unchanged."""
-    if value is np or value is np.linalg:
-        return ExactModule(value)
-    is_numpys = str(getattr(value, "__module__", "")) in ("numpy", "numpy.linalg")
-    if isinstance(value, np.ufunc) or (is_numpys and callable(value) and not isinstance(value, type)):
-        return ExactFunction(value, name_of(value), not isinstance(value, np.ufunc))
+    """What a claim sees in place of NumPy, scipy.special or one of their functions. The rest is unchanged."""
+    if type(value) is ModuleType:
+        return ExactModule(value) if value.__name__ in _MODULES else value
+    if type(value) is np.ufunc:
+        return ExactFunction(value, name_of(value), takes_counts=False)
+    home = str(getattr(value, "__module__", "")) if callable(value) and not isinstance(value, type) else ""
+    if (home in _MODULES or home.startswith("scipy.special.")) and hasattr(value, "__name__"):
+        return ExactFunction(value, name_of(value), takes_counts=True)
     return value
 
 

@@ -12,18 +12,24 @@ from exactattn.arrays.array import Array, from_grid, numbers_in
 from exactattn.arrays.as_numpy.creation import CONSTRUCTORS
 from exactattn.arrays.as_numpy.elementwise import ELEMENTWISE, operand
 from exactattn.arrays.as_numpy.movement import at_least, diagonal, moveaxis
+from exactattn.arrays.elimination import det, inverse, rank, solve
 from exactattn.arrays.folds import FOLDS
 from exactattn.arrays.grid import Grid, lines
 from exactattn.arrays.lengths import mismatch, read_axes, shown
 from exactattn.arrays.linear import norm
 from exactattn.arrays.products import einstein_sum
 from exactattn.arrays.reading import is_nested, read_grid
+from exactattn.arrays.weights import logsumexp, softmax
 from exactattn.errors import InputError
 
 
-def _method(name: str) -> Callable[..., Any]:
-    def function(a: Any, axis: Any = None, **options: Any) -> Any:
-        return getattr(at_least(1, a), name)(axis, **options)
+def _fold(name: str) -> Callable[..., Any]:
+    return lambda a, axis=None, *, keepdims=False: getattr(at_least(1, a), name)(axis, keepdims=keepdims)
+
+
+def _spread(method: Callable[..., Any]) -> Callable[..., Any]:
+    def function(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
+        return method(at_least(1, a), axis, ddof=ddof, keepdims=keepdims)
 
     return function
 
@@ -119,14 +125,21 @@ def _dot(a: Any, b: Any) -> Any:
     return first @ second if second.ndim <= 2 else _tensordot(first, second, (-1, -2))
 
 
+def _softmax(x: Any, axis: int | None = None) -> Any:
+    scores = at_least(1, x)
+    return softmax(scores.ravel()).reshape(scores.shape) if axis is None else softmax(scores, axis=axis)
+
+
 def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
     return norm(at_least(1, x), ord, axis=axis, keepdims=keepdims)
 
 
 REDUCTIONS: dict[str, Callable[..., Any]] = {
-    **{name: _method(name) for name in ("prod", "max", "min", "all", "any", "mean", "var", "std")},
-    "amax": _method("max"),
-    "amin": _method("min"),
+    **{name: _fold(name) for name in ("prod", "max", "min", "all", "any", "mean")},
+    "var": _spread(Array.var),
+    "std": _spread(Array.std),
+    "amax": _fold("max"),
+    "amin": _fold("min"),
     "sum": _sum,
     "ptp": _ptp,
     "average": _average,
@@ -141,7 +154,6 @@ REDUCTIONS: dict[str, Callable[..., Any]] = {
     "argmax": partial(_first_extreme, max),
     "argmin": partial(_first_extreme, min),
     "array_equal": _array_equal,
-    "allclose": lambda *args, **options: at_least(1, ELEMENTWISE["isclose"](*args, **options)).all(),
     "trace": lambda a, offset=0, axis1=0, axis2=1: diagonal(a, offset, axis1, axis2).sum(-1),
     "einsum": _einsum,
     "tensordot": _tensordot,
@@ -150,4 +162,12 @@ REDUCTIONS: dict[str, Callable[..., Any]] = {
     "vdot": lambda a, b: at_least(1, a).ravel() @ at_least(1, b).ravel(),
     "outer": lambda a, b: at_least(1, a).ravel()[:, None] * at_least(1, b).ravel(),
     "linalg.norm": _norm,
+    "linalg.det": det,
+    "linalg.inv": inverse,
+    "linalg.solve": solve,
+    "linalg.matrix_rank": rank,
+    # SciPy's, which only a claim's proxy can reach.
+    "special.softmax": _softmax,
+    "special.logsumexp": logsumexp,
+    "special.log_softmax": lambda x, axis=None: operand(x) - logsumexp(x, axis, keepdims=True),
 }
