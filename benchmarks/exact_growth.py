@@ -1,6 +1,7 @@
 """What ten times the size costs in time and memory, for softmax, two commands, and reading a store."""
 
 import contextlib
+import gc
 import io
 import random
 import tempfile
@@ -69,6 +70,7 @@ def cost(prepare, seed, size):
             seconds.append(time.process_time() - start)
         if seed != SEEDS[0]:  # Tracing is slow, and memory hardly depends on the seed.
             return min(seconds), None
+        gc.collect()  # This empties the free lists, which would hide part of a small case.
         tracemalloc.start()
         work()
         peak = tracemalloc.get_traced_memory()[1]

@@ -30,7 +30,9 @@ class SmallEvaluator:
         self._dim, self._constant, self._scale = dim, constant, 0
         if dim > _MOST_DIM or type(base) is not str or type(constant) is not Fraction:
             return
-        entries = [entry for head in heads for row in (*head.W, head.v, head.b) for entry in row]
+        entries: list[Any] = []
+        for head in heads:
+            entries += head.W._grid.entries + head.v._grid.entries + head.b._grid.entries
         if set(map(type, entries)) == {Fraction}:
             rows, self._scale = _over_one_denominator(entries, dim)
             self._heads = [
