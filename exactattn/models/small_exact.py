@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, repeat
 from math import lcm
-from operator import mul
+from operator import floordiv, mul
 from typing import Any
 
 from gmpy2 import mpq
 
+from exactattn.arrays import Array
 from exactattn.numbers.convert import to_mpq
 from exactattn.numbers.expnumber import Ratio, from_ratios, from_reduced_ratios
 from exactattn.numbers.expsums import ONE
@@ -32,7 +33,10 @@ class SmallEvaluator:
             return
         entries: list[Any] = []
         for head in heads:
-            entries += head.W._grid.entries + head.v._grid.entries + head.b._grid.entries
+            W = (
+                head._weights if type(head._weights) is Array else head.W
+            )  # A cached property is slow at first.
+            entries += W._grid.entries + head.v._grid.entries + head.b._grid.entries
         if set(map(type, entries)) == {Fraction}:
             rows, self._scale = _over_one_denominator(entries, dim)
             self._heads = [
@@ -81,9 +85,9 @@ class SmallEvaluator:
 def _over_one_denominator(entries: list[Any], width: int) -> tuple[list[tuple[int, ...]], int]:
     """Rows of numerators, and their denominator, which is 0 if the numbers are too long."""
     tops, bottoms = zip(*[entry.as_integer_ratio() for entry in entries])
-    if max(max(tops), -min(tops), max(bottoms)) >= _LARGEST or (common := lcm(*bottoms)) >= _LARGEST:
+    if sum(map(abs, tops), sum(bottoms)) >= _LARGEST or (common := lcm(*set(bottoms))) >= _LARGEST:
         return [], 0
-    numerators = map(mul, tops, map(common.__floordiv__, bottoms))
+    numerators = map(mul, tops, map(floordiv, repeat(common), bottoms))
     return list(zip(*[numerators] * width)), common
 
 

@@ -15,7 +15,6 @@ from gmpy2 import is_square, isqrt, mpq
 from exactattn._limits import MAX_TERMS, check_bits, describe
 from exactattn._watch import watch
 from exactattn.errors import DivisionByZero, InputError, LimitError
-from exactattn.numbers import printing
 from exactattn.numbers.ball import Ball, Concrete, refuse_float_base, sharpen, to_arb
 from exactattn.numbers.convert import latex_decimal, to_fraction, to_mpq
 from exactattn.numbers.expsums import (
@@ -35,6 +34,7 @@ from exactattn.numbers.expsums import (
 from exactattn.numbers.formatting import EXACT, Rounding, laid_out
 from exactattn.numbers.in_claims import follows_claims
 from exactattn.numbers.precision import bits_for, workprec
+from exactattn.numbers.printing import approximation, latex_form, sympy_form, text_form
 from exactattn.numbers.reading import NotRational, operand, rational
 from exactattn.numbers.scalar_base import Scalar
 
@@ -70,7 +70,7 @@ class ExpNumber(Concrete):
 
     def to_sympy(self) -> Any:
         """The same number as a sympy expression."""
-        return printing.sympy_form(self._parts)
+        return sympy_form(self._parts)
 
     _sympy_ = to_sympy
 
@@ -215,10 +215,10 @@ class ExpNumber(Concrete):
         return _build, (self._parts,)
 
     def __repr__(self) -> str:
-        return f"ExpNumber({printing.text_form(self._parts)} ≈ {printing.approximation(self)})"
+        return f"ExpNumber({text_form(self._parts)} ≈ {approximation(self)})"
 
     def __str__(self) -> str:
-        return printing.text_form(self._parts)
+        return text_form(self._parts)
 
     def __format__(self, spec: str) -> str:
         rounding = Rounding.of(spec)
@@ -230,8 +230,8 @@ class ExpNumber(Concrete):
         return laid_out(low if low == high or 2 * self < rational(EXACT.add(low, high)) else high, spec)
 
     def _repr_latex_(self) -> str:
-        value = latex_decimal(printing.approximation(self))
-        return rf"$\displaystyle {printing.latex_form(self._parts)} \approx {value}$"
+        value = latex_decimal(approximation(self))
+        return rf"$\displaystyle {latex_form(self._parts)} \approx {value}$"
 
 
 def _build(parts: tuple[Ratio, ...]) -> ExpNumber:
