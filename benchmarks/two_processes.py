@@ -12,7 +12,7 @@ from itertools import product
 import exactattn as ea
 from exactattn.sweeps import sweep
 
-ROUNDS, TASKS = 5, 200
+ROUNDS, TASKS = 3, 400
 
 
 def canonical_form_keeps_the_output(seed: int) -> bool:
