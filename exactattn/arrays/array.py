@@ -31,9 +31,9 @@ from exactattn.arrays.lengths import (
 )
 from exactattn.arrays.products import matrix_product
 from exactattn.arrays.reading import HasGrid, is_nested, read_grid
-from exactattn.errors import InputError
+from exactattn.errors import DivisionByZero, InputError
 from exactattn.expressions.nodes import Node, entry
-from exactattn.expressions.symbols import Symbol, lift
+from exactattn.expressions.symbols import Symbol, is_symbolic, lift
 from exactattn.numbers import power, sqrt
 from exactattn.numbers.claim_numbers import Integer
 from exactattn.numbers.reading import NotRational
@@ -123,6 +123,8 @@ def _arithmetic(sign: str, function: Callable[[Any, Any], Any]) -> tuple[Callabl
     def reflected(self: Array, other: Any) -> Any:
         if sign == "+" and isinstance(other, list | tuple):  # Declining lets `+=` extend a list.
             return NotImplemented if isinstance(other, list) else _refuse_joining()
+        if sign == "**" and isinstance(other, float) and watch.get() is None:  # It may have been a Fraction.
+            raise InputError("** would round this base to a float; write np.power(base, z)")
         return combined(_operand(other), self._grid)
 
     return forward, reflected
@@ -150,6 +152,8 @@ def _comparison(holds: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         is_equality = holds in (operator.eq, operator.ne)
         if is_equality and type(other) is str:
             return NotImplemented
+        if isinstance(other, float) and other == math.inf:  # Every entry is below it, as 0 is below 1.
+            return Comparison(holds, mapped(lambda _: entries.ZERO, self._grid), read_grid(1))
         try:
             operand = _operand(other)
         except InputError as error:
@@ -308,7 +312,7 @@ class Array(HasGrid, SpeaksNumpy, Sequence[Any]):
     __add__, __radd__ = _arithmetic("+", operator.add)
     __sub__, __rsub__ = _arithmetic("-", operator.sub)
     __mul__, __rmul__ = _arithmetic("*", operator.mul)
-    __truediv__, __rtruediv__ = _arithmetic("/", operator.truediv)
+    __truediv__, __rtruediv__ = _arithmetic("/", entries.quotient)
     __floordiv__, __rfloordiv__ = _arithmetic("//", lambda x, y: entries.read(x // y))
     __mod__, __rmod__ = _arithmetic("%", operator.mod)
     __pow__, __rpow__ = _arithmetic("**", power)
@@ -333,15 +337,18 @@ class Array(HasGrid, SpeaksNumpy, Sequence[Any]):
 
     sum, prod, max, min, all, any = map(_reduction, ("sum", "prod", "max", "min", "all", "any"))
 
-    def _count(self, axis: Any) -> Any:
-        return math.prod(self.shape[k] for k in read_axes(axis, self.ndim))
+    def _per_entry(self, sums: Any, axis: Any, ddof: int = 0) -> Any:
+        count = math.prod(self.shape[k] for k in read_axes(axis, self.ndim)) - ddof
+        if not is_symbolic(count) and count <= 0:
+            raise DivisionByZero("the array has too few entries for a mean or a variance")
+        return sums / count
 
     def mean(self, axis: Any = None, *, keepdims: bool = False) -> Any:
-        return self.sum(axis, keepdims=keepdims) / self._count(axis)
+        return self._per_entry(self.sum(axis, keepdims=keepdims), axis)
 
     def var(self, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
         squares = (self - self.mean(axis, keepdims=axis is not None)) ** 2
-        return squares.sum(axis, keepdims=keepdims) / (self._count(axis) - ddof)
+        return self._per_entry(squares.sum(axis, keepdims=keepdims), axis, ddof)
 
     def std(self, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
         return entrywise(sqrt, self.var(axis, ddof=ddof, keepdims=keepdims))

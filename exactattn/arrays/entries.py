@@ -9,7 +9,7 @@ import numpy as np
 
 from exactattn.arrays.infinity import choose, read_entry
 from exactattn.arrays.lengths import Position
-from exactattn.errors import InputError
+from exactattn.errors import DivisionByZero, InputError
 from exactattn.expressions.nodes import FALSE, TRUE, Node
 from exactattn.expressions.symbols import Condition, Symbol, call
 from exactattn.numbers.claim_numbers import Rational
@@ -67,6 +67,13 @@ def where(condition: Any, first: Any, second: Any) -> Any:
     if (type(first) in TRUTH_TYPES) != (type(second) in TRUTH_TYPES):
         first, second = numeric(first), numeric(second)
     return choose(truth(condition), first, second)
+
+
+def quotient(top: Any, bottom: Any) -> Any:
+    try:
+        return top / bottom
+    except ZeroDivisionError:
+        raise DivisionByZero("division by zero") from None
 
 
 def position_value(position: Position) -> Any:

@@ -43,6 +43,16 @@ def unmasked(entry: Any) -> tuple[Any, Any]:
     return (entry.seen, entry.value) if type(entry) is Masked else (True, entry)
 
 
+def finite(entry: Any) -> Any:
+    """The value of an entry that must not be −∞."""
+    seen, value = unmasked(entry)
+    if not seen:
+        raise InputError(
+            "-inf can be shifted, scaled, compared and exponentiated, but this needs a real number"
+        )
+    return value
+
+
 def read_entry(value: Any, name: str = "number") -> Any:
     """An exact number of any kind, or −∞."""
     if isinstance(value, _FLOAT_TYPES) and value == -math.inf:
@@ -62,7 +72,7 @@ def _with_number(method: Callable[[Masked, Any], Any]) -> Callable[[Masked, Any]
 
 
 def _if_finite(operation: Callable[[Any, Any], Any]) -> Callable[[Masked, Any], Any]:
-    return _with_number(lambda self, other: operation(self._finite(), other))
+    return _with_number(lambda self, other: operation(finite(self), other))
 
 
 def _comparison(holds: Callable[[Any, Any], Any]) -> Callable[[Masked, Any], Any]:
@@ -82,13 +92,6 @@ class Masked(Scalar):
     def __init__(self, seen: Any, value: Any) -> None:
         self.seen, self.value = seen, value
 
-    def _finite(self) -> Any:
-        if not self.seen:
-            raise InputError(
-                "-inf can be shifted, scaled, compared and exponentiated, but this needs a real number"
-            )
-        return self.value
-
     def _plus(self, other: Any) -> Any:
         seen, value = unmasked(other)
         if self.seen is False or seen is False:
@@ -98,7 +101,7 @@ class Masked(Scalar):
     def _times(self, factor: Any) -> Any:
         if type(factor) is not Masked and factor > 0:
             return Masked(self.seen, self.value * factor)
-        return self._finite() * factor
+        return finite(self) * factor
 
     __add__ = __radd__ = _with_number(_plus)
     __mul__ = __rmul__ = _with_number(_times)
@@ -110,14 +113,14 @@ class Masked(Scalar):
     __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
 
     def __neg__(self) -> Any:
-        return -self._finite()
+        return -finite(self)
 
     def __abs__(self) -> Any:
-        return abs(self._finite())
+        return abs(finite(self))
 
     def _apply(self, function: Any) -> Any:
         if function.name not in _LIMITS:
-            return function(self._finite())
+            return function(finite(self))
         return choose(self.seen, function(self.value), Fraction(_LIMITS[function.name]))
 
     def _minimum(self, other: Any) -> Any:

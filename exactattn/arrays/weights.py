@@ -19,7 +19,7 @@ from exactattn.arrays.entries import ONE, ZERO, are_rational, is_within, plain_t
 from exactattn.arrays.folds import FOLDS, total
 from exactattn.arrays.grid import Grid, expression, lines, mapped, tabulate
 from exactattn.arrays.indexing import with_axes_kept
-from exactattn.arrays.infinity import MINUS_INFINITY, Masked, unmasked
+from exactattn.arrays.infinity import MINUS_INFINITY, Masked, finite, unmasked
 from exactattn.arrays.lengths import is_selection, read_axes, require_positive
 from exactattn.arrays.reading import read_grid
 from exactattn.errors import InputError
@@ -32,8 +32,8 @@ from exactattn.numbers.printing import sympy_number
 _LONGEST_REMEMBERED = 16
 
 
-def softmax(z: Any, base: Any = "e", *, axis: int = -1) -> Array:
-    """The weights p_i = base^z_i / Σ_j base^z_j along an axis: exact for rational scores.
+def softmax(z: Any, base: Any = "e", *, axis: int | None = None) -> Array:
+    """The weights p_i = base^z_i / Σ_j base^z_j along the last axis, or another: exact for rational scores.
 
     A score of -inf gets the weight 0.
 
@@ -43,8 +43,8 @@ def softmax(z: Any, base: Any = "e", *, axis: int = -1) -> Array:
     [5.0760e-435 +/- 4.12e-440]
     """
     scores, radix = array(z, "z"), read_base(base)
-    if axis == -1 and scores.ndim == 2 and not isinstance(z, Array | list | tuple) and scores.shape[1] == 1:
-        scores = scores.ravel()  # Other libraries write a vector as one column.
+    if axis is None and scores.ndim == 2 and not isinstance(z, Array | list | tuple) and 1 in scores.shape:
+        scores = scores.ravel()  # Other libraries write a vector as one row or one column.
     return _along(axis, scores, lambda rows: _weights(rows, radix))  # type: ignore[no-any-return]
 
 
@@ -72,15 +72,15 @@ def hardmax(z: Any, ties: str = "average", *, axis: int = -1) -> Array:
         raise InputError(f'ties must be "average", "left" or "right", not {describe(ties)}')
 
     def weights(rows: Array) -> Any:
-        best = winners(rows, ties)
+        best = _winners(rows, ties)
         return best / best.sum(-1, keepdims=True) if ties == "average" else +best
 
     return _along(axis, array(z, "z"), weights)  # type: ignore[no-any-return]
 
 
-def winners(rows: Array, ties: str) -> Any:
+def _winners(rows: Array, ties: str) -> Any:
     """The mask of the largest entries along the last axis: all of them, or the "left" or "right" one."""
-    top = rows.max(-1, keepdims=True)
+    top = entrywise(finite, rows.max(-1, keepdims=True))
     best = from_grid(mapped(lambda x, y: x is y or plain_truth(x >= y), rows._grid, top._grid))
     if ties == "average":
         return best
@@ -99,8 +99,8 @@ def winners(rows: Array, ties: str) -> Any:
     return best & ~(best[..., None, :] & precedes).any(-1)
 
 
-def _along(axis: int, scores: Array, on_rows: Callable[[Array], Any]) -> Any:
-    if axis == -1:
+def _along(axis: int | None, scores: Array, on_rows: Callable[[Array], Any]) -> Any:
+    if axis is None or axis == -1:
         return on_rows(scores)
     return on_rows(scores.swapaxes(axis, -1)).swapaxes(axis, -1)
 
@@ -169,30 +169,30 @@ def _log_total(rows: Array) -> Any:
 
 
 def _line_log_total(scores: Sequence[Any]) -> Any:
-    finite = [score for score in scores if type(score) is not Masked]
-    if len(finite) <= 1:
-        return finite[0] if finite else MINUS_INFINITY
-    if Symbol in map(type, finite):
-        return call("logsumexp", finite)
-    if Ball in map(type, finite):  # It rises with every score, so the ends of the balls bound it.
-        balls = list(map(enclose, finite))
+    shown = [score for score in scores if type(score) is not Masked]
+    if len(shown) <= 1:
+        return shown[0] if shown else MINUS_INFINITY
+    if Symbol in map(type, shown):
+        return call("logsumexp", shown)
+    if Ball in map(type, shown):  # It rises with every score, so the ends of the balls bound it.
+        balls = list(map(enclose, shown))
         bits = max(ball._bits for ball in balls)
         with workprec(bits):
             ends = [(max(side), side) for side in zip(*(ball._ends() for ball in balls))]
             low, high = (top + sum(((x - top).exp() for x in side), arb(0)).log() for top, side in ends)
             return Ball._wrap(low.union(high), bits)
-    top = _shift(finite)
-    return top + log(total([exp(score - top) for score in finite]))
+    top = _shift(shown)
+    return top + log(total([exp(score - top) for score in shown]))
 
 
 def _line(scores: Sequence[Any], base: Base) -> Sequence[Any]:
     """The weights of one row of scores."""
     kinds = set(map(type, scores))
     if Masked in kinds:
-        finite = [score for score in scores if type(score) is not Masked]
-        if not finite:
+        shown = [score for score in scores if type(score) is not Masked]
+        if not shown:
             raise InputError("softmax needs a score that is not -inf, and in one row all are hidden")
-        weights = iter(_line(finite, base))
+        weights = iter(_line(shown, base))
         return [ZERO if type(score) is Masked else next(weights) for score in scores]
     if len(scores) == 1:
         return (ONE,)

@@ -12,8 +12,9 @@ from exactattn._limits import check_bits, describe
 from exactattn.arrays import Array
 from exactattn.errors import InputError
 from exactattn.models.outcome_model import OutcomeModel, all_rational
-from exactattn.numbers import scalars, to_fmpq, to_fraction, to_text, vector
+from exactattn.numbers import as_typed, scalars, to_fmpq, to_fraction, to_text, vector
 from exactattn.numbers.integer_form import IntegerForm
+from exactattn.numbers.reading import items
 
 _PRIME = 2**61 - 1
 
@@ -64,7 +65,7 @@ def rank(rows: Sequence[Sequence[Fraction]]) -> int:
 
 
 def read_bounds(bounds: Any) -> tuple[Fraction, Fraction]:
-    ends = vector(bounds, "bounds")
+    ends = vector([as_typed(end) for end in items(bounds, "bounds", "numbers")], "bounds")
     if len(ends) != 2:
         raise InputError(f"bounds must be a pair (c, C) with c ≤ s_i² ≤ C, not {describe(bounds)}")
     if not 0 < ends[0] <= ends[1]:

@@ -115,6 +115,11 @@ def test_models_hand_out_arrays():
     assert all(isinstance(value, ea.Array) for value in handed)
 
 
+def test_another_librarys_row_or_column_is_a_vector_for_softmax():
+    assert ea.softmax(np.ones((1, 2))) == ea.softmax(np.ones((2, 1))) == ("1/2", "1/2")
+    assert ea.softmax(ea.array([[1], [1]])) == ea.softmax(np.ones((2, 1)), axis=-1) == ((1,), (1,))
+
+
 def test_minus_infinity_hides_a_score():
     scores = ea.array([1, -math.inf]) * 2 + 1
     assert ea.softmax(scores) == (1, 0) and scores.max() == ea.logsumexp(scores) == 3
@@ -133,6 +138,10 @@ def test_minus_infinity_hides_a_score():
         (lambda: ea.array(3), "sequence"),
         (lambda: ea.array({1, 2}), "sequence"),
         (lambda: A + A.T, r"\(2, 3\) and \(3, 2\) do not broadcast"),
+        (lambda: Fraction(1, 3) ** z, "round"),
+        (lambda: 1 / z, "division by zero"),
+        (lambda: z[z > 9].mean(), "too few"),
+        (lambda: ea.hardmax([-math.inf]), "-inf"),
         (lambda: A.sum(axis=2), "no axis 2"),
         (lambda: A.reshape(4, -1), "cannot be reshaped"),
         (lambda: z[z > 9].max(), "empty"),

@@ -53,7 +53,7 @@ np.swapaxes(T, 0, 2); np.moveaxis(T, 0, -1); np.expand_dims(B, (0, 2)); np.squee
 np.broadcast_to(x, (2, 3)); np.flip(T, 1); np.roll(x, 1); np.tile(x, (2, 1)); np.repeat(B, 2, axis=0)
 np.take_along_axis(A, np.argsort(A), 1); T[1, ::-1, None, 1:]; T[..., 0]; T[[1, 0], :, [2, 3]]; A[A > 0.5]
 T[:, x > 0.5]; np.linalg.det(A); np.linalg.inv(A); np.linalg.solve(A, x); np.linalg.matrix_rank(B)
-np.linalg.norm(B, 2)
+np.linalg.norm(B, 2); np.round(A, 1); np.median(T, 2); np.median(A); x < np.inf
 np.zeros_like(B); np.ones_like(x, dtype=bool); np.full_like(x, 2); (x > y).astype(float)
 (4 * x).astype(int)
 """
@@ -121,6 +121,7 @@ def test_zero_weights_contribute_nothing():
         (lambda x: np.sum(x, dtype=np.float32), "dtype"),
         (lambda x: x.astype(np.float32), "would round"),
         (lambda x: np.add(x, x, out=np.zeros(3)), "cannot hold exact"),
+        (lambda x: np.tile(x, (10**5, 10**5)), "limit"),
         (lambda x: np.einsum("ij", x), "does not fit"),
         (lambda x: np.einsum("i->j", x), "do not fit"),
     ],

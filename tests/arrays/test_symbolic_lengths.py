@@ -108,6 +108,8 @@ def test_calls_stay_whole(length):
         lambda z, X: ea.hardmax(z),
         lambda z, X: ea.hardmax(z, "left") + 2 * ea.hardmax(z, "right"),
         lambda z, X: ea.softmax(z, 2),
+        lambda z, X: ea.hardmax(np.where(np.tri(z.size), z, -np.inf), "right"),
+        lambda z, X: ea.logsumexp(np.where(z > 0, z, -np.inf)) + np.exp(np.where(z > 0, z, -np.inf).max()),
         lambda z, X: ea.attend(X, X, X, window=2, scale="1/2", softcap=3, bias=z, sinks=z.sum()),
         lambda z, X: ea.attend(np.stack([X, 2 * X]), X[None], X[None], z[:, None] >= z),
         lambda z, X: ea.rotary(X, z),

@@ -123,3 +123,7 @@ def test_softmax_separation():
     assert not ea.distinguishable(a, ea.Softmax([[3, -1], [2, 0]]))
     assert ea.distinguishable(a, ea.Softmax([[1, "1e-500"], [0, 1]]), energy="1e-500")
     assert not ea.distinguishable(a, ea.Softmax([[9, 0], [0, 1]]), energy=0)
+
+
+def test_bounds_are_read_as_typed():
+    assert ea.Leverage([[1], [1]])(squares=["0.1", "0.3"], bounds=(0.1, 0.3)) == ("3/4", "1/4")

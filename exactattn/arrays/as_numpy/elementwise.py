@@ -84,6 +84,10 @@ def _all_close(a: Any, b: Any, rtol: Any = "1e-5", atol: Any = "1e-8") -> Any:
     return array([_is_close(a, b, rtol, atol)]).all()
 
 
+def _round(a: Any, decimals: int = 0) -> Any:
+    return entrywise(lambda x: round(x, decimals), a)
+
+
 def _rounding(function: Callable[[Any], int]) -> Callable[[Any], Any]:
     return _on_numbers(lambda x: Fraction(function(x)))
 
@@ -171,6 +175,7 @@ UFUNCS: dict[str, Callable[..., Any]] = {
 }
 ELEMENTWISE: dict[str, Callable[..., Any]] = UFUNCS | {
     "where": _where,
+    "round": _round,
     "clip": _clip,
     "isclose": _is_close,
     "allclose": _all_close,

@@ -52,6 +52,14 @@ def _by_numpy(function: Callable[..., Any]) -> Callable[..., Any]:
     return rearranged
 
 
+def _repeated(
+    function: Callable[..., Any], a: Any, counts: Any, growth: Callable[..., Any], *axis: Any
+) -> Any:
+    """The size is checked first, since NumPy would fill the memory before we saw the result."""
+    checked_size((len(read_grid(a).entries), int(growth(at_least(1, counts)))))
+    return _by_numpy(function)(a, counts, *axis)
+
+
 def _expand_dims(a: Any, axis: Any) -> Any:
     source = read_grid(a)
     rank = len(source.shape) + (len(axis) if isinstance(axis, tuple | list) else 1)
@@ -161,19 +169,10 @@ def _triangle(m: Any, k: int) -> Any:
 MOVEMENTS: dict[str, Callable[..., Any]] = {
     **{
         name: _by_numpy(getattr(np, name))
-        for name in [
-            "array_split",
-            "flip",
-            "fliplr",
-            "flipud",
-            "repeat",
-            "roll",
-            "split",
-            "take",
-            "take_along_axis",
-            "tile",
-        ]
+        for name in ("array_split", "flip", "fliplr", "flipud", "roll", "split", "take", "take_along_axis")
     },
+    "tile": lambda A, reps: _repeated(np.tile, A, reps, Array.prod),
+    "repeat": lambda a, repeats, axis=None: _repeated(np.repeat, a, repeats, Array.mean, axis),
     "reshape": lambda a, shape: at_least(1, a).reshape(shape),
     "ravel": lambda a: at_least(1, a).ravel(),
     "transpose": lambda a, axes=None: at_least(1, a).transpose(axes) if is_nested(a) else a,

@@ -87,6 +87,11 @@ def _first_extreme(
     return place if isinstance(place, Array) else handed_out(int(place))
 
 
+def _median(a: Any, axis: int | None = None) -> Any:
+    rows = _by_lines(at_least(1, a).ravel() if axis is None else moveaxis(a, axis, -1), -1, sorted)
+    return rows[..., (rows.shape[-1] - 1) // 2 : rows.shape[-1] // 2 + 1].mean(-1)
+
+
 def _diff(a: Any, n: int = 1, axis: int = -1) -> Any:
     rows = moveaxis(a, axis, -1)
     for _ in range(n):
@@ -149,6 +154,7 @@ REDUCTIONS: dict[str, Callable[..., Any]] = {
     "cumsum": partial(running, "sum"),
     "cumprod": partial(running, "prod"),
     "diff": _diff,
+    "median": _median,
     "sort": lambda a, axis=-1, kind=None, *, stable=None: _by_lines(a, axis, sorted),
     "argsort": _argsort,
     "argmax": partial(_first_extreme, max),
