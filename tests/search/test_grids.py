@@ -90,7 +90,10 @@ def random_condition(draws, pool, depth):
         first, second = (random_condition(draws, pool, depth - 1) for _ in range(2))
         return draws.choice([first & second, first | second, ~(first & second), first == second])
     a, b = (random_number(draws, pool, depth) for _ in range(2))
-    if draws.random() < 0.4:  # a tie that is not evident from the form
+    if draws.random() < 0.2:  # a tie only where the arguments are equal
+        function = FUNCTIONS[draws.choice(["log", "sqrt", "sin", "erf"])]
+        a, b = (function(draws.choice(pool[:3]) / 3 + a) * b for _ in range(2))
+    elif draws.random() < 0.4:  # a tie that is not evident from the form
         a, b = (a + b) * (a - b), a * a - b**2
     return draws.choice(COMPARISONS)(a, b)
 
@@ -107,7 +110,7 @@ def exact_status(hypothesis, conclusion, values):
     return "open"
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", range(150))
 def test_what_is_passed_over_is_what_exact_arithmetic_finds(seed):
     draws = random.Random(seed)
     members = [draws.choice(MEMBERS[:3] if seed % 3 else MEMBERS) for _ in range(3)]
@@ -141,6 +144,9 @@ TRUE_WITH_TIES = {
     "order": (x[0] >= x[1]) == (p[0] >= p[1]),
     "identity": FUNCTIONS["tanh"](x[0] - x[1]) == softmax([2 * x[0], 2 * x[1]])[0] * 2 - 1,
     "rational": (x[0] + y[0]) / (1 + y[1] ** 2) - x[0] / (1 + y[1] ** 2) == y[0] / (y[1] ** 2 + 1),
+    "divergence": sum(FUNCTIONS["xlogx"](a) - a * ea.log(b) for a, b in zip(p, q)) >= 0,
+    "log of a ratio": sum(a * ea.log(a / b) for a, b in zip(p, q)) >= 0,
+    "any function": abs(FUNCTIONS["gelu"](mean) - FUNCTIONS["gelu"](y[0])) <= PI * spread,
     "guarded": call("if", x[0] == 0, y[0], y[0] * (1 / x[0]) * x[0]) == y[0],
 }
 
@@ -167,6 +173,7 @@ def test_an_error_is_never_hidden():
         x[0] * bad >= 0,
     ):
         assert left_over(hiding, [0, 1]) == at_zero
+    assert left_over(call("entry", [1, 1, bad], y[0]) == 1, [0, 1]) == at_zero
     assert left_over(x[0] >= 0, [0, 1], [ea.log(x[0]) > 5, x[0] > 5]) == at_zero
     assert left_over(bad > 0, [0, 1], [x[0] != 0]) == []
 
@@ -201,6 +208,18 @@ def test_functions_are_enclosed_closely_over_the_whole_range(function):
             assert high - low <= abs(value) * 1e-11 + 1e-140 or (function == "exp" and point > 700)
 
 
+@pytest.mark.parametrize("function", ["sin", "cos", "erf", "gelu"])
+def test_rough_enclosures_hold_the_close_ones(function):
+    low = np.random.default_rng(2).normal(size=300) * 3
+    with np.errstate(all="ignore"):
+        rough = intervals.apply(function, Intervals(low, low + 1e-5), roughly=True)
+        wide = intervals.apply(function, Intervals(low, low + 1), roughly=True)
+    assert (rough.high - rough.low < 1e-3).all() and np.isnan([wide.low, wide.high]).all()
+    for point in (low, low + 1e-5):
+        close = intervals.apply(function, Intervals(point, point))
+        assert (rough.low <= close.low + 1e-14).all() and (close.high - 1e-14 <= rough.high).all()
+
+
 @pytest.mark.parametrize("operation", ["add", "subtract", "multiply", "divide"])
 def test_arithmetic_rounds_outward_even_where_it_overflows(operation):
     draws = np.random.default_rng(1)
@@ -226,4 +245,4 @@ def test_memory_does_not_grow_with_the_grid():
         tracemalloc.stop()
         return most
 
-    assert peak(250) < 1.5 * peak(128)
+    assert peak(160) < 1.5 * peak(80)

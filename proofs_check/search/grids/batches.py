@@ -50,7 +50,7 @@ def enclosed(x: Numbers) -> Intervals:
     return Intervals.around(x) if isinstance(x, Rationals) else x
 
 
-def step(expression: Node, operands: Sequence[Any]) -> Any:
+def step(expression: Node, operands: Sequence[Any], *, roughly: bool = False) -> Any:
     """The value of a node from those of its arguments. A constant is an array with one entry."""
     op = expression.op
     if not operands:
@@ -68,7 +68,7 @@ def step(expression: Node, operands: Sequence[Any]) -> Any:
         return Truths(first.yes | (first.no & second.yes), first.no & second.no)
     if op in ("not", "neg", "abs"):
         return first.negation() if op == "not" else first.negative() if op == "neg" else first.absolute()
-    return intervals.apply(op, enclosed(first))
+    return intervals.apply(op, enclosed(first), roughly=roughly)
 
 
 def _constant(expression: Node) -> Any:

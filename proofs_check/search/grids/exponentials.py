@@ -1,13 +1,14 @@
-"""For each instance of a block, an exact ratio of sums Σ c·e^s with rational c and s.
+"""For each instance of a block, an exact ratio of sums Σ c·e^s·m, with rational c and s.
 
-This is a fast path beside ExpNumber, and it answers one question: where is the number zero? That is where no
-term is left of its numerator, once terms with equal exponents are merged.
+Here m is a product of unknowns, which stand for values such as a logarithm. This is a fast path beside
+ExpNumber, and it answers one question: where is the number certainly zero? That is where no term is left of
+its numerator, once like terms are merged. Whatever grows too large raises OverflowError.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
@@ -16,7 +17,14 @@ import numpy as np
 from proofs_check.search.grids import rationals
 from proofs_check.search.grids.rationals import Rationals
 
-_MOST_TERMS = 2**19  # in a whole block; more raise OverflowError
+_MOST_TERMS = 2**19  # in a whole block
+_RADIX = 16
+ZERO, ONE = (Rationals.of([k], True) for k in (0, 1))
+
+
+def unknown(ordinal: int) -> Rationals:
+    """The monomial of one unknown. A monomial is an integer whose digits are the powers of the unknowns."""
+    return Rationals.of([_RADIX**ordinal], True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,16 +33,19 @@ class Sums:
 
     size: int
     owners: Any  # the instance of each term
-    exponents: Rationals
     coefficients: Rationals
+    exponents: Rationals
+    monomials: Rationals
+    degree: int  # No unknown has a higher power.
 
     @staticmethod
-    def single(size: int, exponents: Rationals, coefficients: Rationals) -> Sums:
-        """One term for each instance. Either part may be a constant."""
+    def single(
+        size: int, coefficients: Rationals, exponents: Rationals = ZERO, unknowns: Rationals = ZERO
+    ) -> Sums:
+        """One term for each instance. Any part may be a constant."""
         owners = np.arange(size)
-        parts = (part.take(owners % len(part.tops)) for part in (exponents, coefficients))
-        sums = Sums(size, owners, *parts)
-        return sums.take(np.flatnonzero(sums.coefficients.tops))
+        c, s, m = (part.take(owners % len(part.tops)) for part in (coefficients, exponents, unknowns))
+        return Sums(size, owners, c, s, m, int(unknowns.bound > 0)).take(np.flatnonzero(c.tops))
 
     @cached_property
     def counts(self) -> Any:
@@ -45,48 +56,57 @@ class Sums:
         """The same sums, with 1 in place of 0."""
         if self.counts.all():
             return self
-        ones = Rationals((self.counts == 0).astype(np.int64), 1, 1, True)
-        return self.plus(Sums.single(self.size, Rationals.of([0], True), ones))
+        return self.plus(Sums.single(self.size, Rationals((self.counts == 0).astype(np.int64), 1, 1, True)))
 
     def take(self, places: Any) -> Sums:
-        return Sums(
-            self.size, self.owners[places], self.exponents.take(places), self.coefficients.take(places)
-        )
+        c, s, m = (part.take(places) for part in (self.coefficients, self.exponents, self.monomials))
+        return Sums(self.size, self.owners[places], c, s, m, self.degree)
 
     def plus(self, other: Sums) -> Sums:
-        owners = np.concatenate([self.owners, other.owners])
-        exponents = rationals.joined(self.exponents, other.exponents)
+        if not len(self.owners) or not len(other.owners):
+            return self if len(self.owners) else other
         return Sums(
-            self.size, owners, exponents, rationals.joined(self.coefficients, other.coefficients)
+            self.size,
+            np.concatenate([self.owners, other.owners]),
+            rationals.joined(self.coefficients, other.coefficients),
+            rationals.joined(self.exponents, other.exponents),
+            rationals.joined(self.monomials, other.monomials),
+            max(self.degree, other.degree),
         )._merged()
 
     def times(self, other: Sums) -> Sums:
         partners = other.counts[self.owners]
-        if partners.sum() > _MOST_TERMS:
+        if partners.sum() > _MOST_TERMS or self.degree + other.degree >= _RADIX:
             raise OverflowError
         mine = np.repeat(np.arange(len(partners)), partners)
         firsts = (np.cumsum(other.counts) - other.counts)[self.owners]
         theirs = np.arange(len(mine)) + np.repeat(firsts - (np.cumsum(partners) - partners), partners)
-        exponents = rationals.add(self.exponents.take(mine), other.exponents.take(theirs))
-        coefficients = rationals.multiply(self.coefficients.take(mine), other.coefficients.take(theirs))
-        product = Sums(self.size, self.owners[mine], exponents, coefficients)
+        a, b = self.take(mine), other.take(theirs)
+        product = Sums(
+            self.size,
+            a.owners,
+            rationals.multiply(a.coefficients, b.coefficients),
+            rationals.add(a.exponents, b.exponents),
+            rationals.add(a.monomials, b.monomials),
+            a.degree + b.degree,
+        )
         return product if min(self.counts.max(), other.counts.max()) <= 1 else product._merged()
 
     def _merged(self) -> Sums:
         if not len(self.owners):
             return self
-        span = 2 * self.exponents.bound + 1
-        tops = self.exponents.held(span * (self.size + 1))
-        keys = self.owners.astype(tops.dtype) * span + tops
+        span, codes = 2 * self.exponents.bound + 1, self.monomials.bound + 1
+        bound = (self.size + 1) * span * codes
+        exponents = self.exponents.held(bound)
+        keys = (self.owners.astype(exponents.dtype) * span + exponents) * codes + self.monomials.held(bound)
         order = np.argsort(keys, kind="stable")
         keys = keys[order]
         starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
         bound = self.coefficients.bound * int(self.counts.max())
         totals = np.add.reduceat(self.coefficients.held(bound)[order], starts)
         left = np.flatnonzero(totals)
-        kept = order[starts[left]]
         coefficients = self.coefficients._replace(tops=totals[left], bound=bound).tightened()
-        return Sums(self.size, self.owners[kept], self.exponents.take(kept), coefficients)
+        return replace(self.take(order[starts[left]]), coefficients=coefficients)
 
 
 class Ratios(NamedTuple):
@@ -102,11 +122,11 @@ class Ratios(NamedTuple):
         return self.top.counts == 0
 
     def negative(self) -> Ratios:
-        top = self.top
-        return Ratios(Sums(top.size, top.owners, top.exponents, top.coefficients.negative()), self.factors)
+        return Ratios(replace(self.top, coefficients=self.top.coefficients.negative()), self.factors)
 
     def only(self, mask: Any) -> Ratios:
         """Zero outside the mask."""
+        mask = np.broadcast_to(mask, self.top.size)
         return _ratios(self.top.take(np.flatnonzero(mask[self.top.owners])), self.factors)
 
     def plus(self, other: Ratios) -> Ratios:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
@@ -32,13 +31,6 @@ class Coordinate:
 def flattened(roots: Iterable[Node], values: Mapping[str, Any]) -> list[Node]:
     """The same values, from nodes that hold no vector. Their own ops are `axis`, `maximum` and `minimum`."""
     return list(map(Evaluation(values, _Flattening()), roots))
-
-
-def _folding(op: str, operation: Callable[[Any, Any], Any]) -> Callable[[_Flattening, Node, Node], Node]:
-    def method(self: _Flattening, a: Node, b: Node) -> Node:
-        return number(operation(a.value, b.value)) if a.op == b.op == "number" else self.step(op, a, b)
-
-    return method
 
 
 class _Flattening(Arithmetic):
@@ -70,8 +62,14 @@ class _Flattening(Arithmetic):
             raise InputError("a length must be the same on the whole grid")
         return int(value.value)
 
-    add, subtract = _folding("+", operator.add), _folding("-", operator.sub)
-    multiply = _folding("*", operator.mul)
+    def add(self, a: Node, b: Node) -> Node:
+        return number(a.value + b.value) if a.op == b.op == "number" else self.step("+", a, b)
+
+    def subtract(self, a: Node, b: Node) -> Node:
+        return number(a.value - b.value) if a.op == b.op == "number" else self.step("-", a, b)
+
+    def multiply(self, a: Node, b: Node) -> Node:
+        return number(a.value * b.value) if a.op == b.op == "number" else self.step("*", a, b)
 
     def divide(self, a: Node, b: Node) -> Node:
         return self.multiply(a, number(1 / b.value)) if b.op == "number" and b.value else self.step("/", a, b)
@@ -120,7 +118,10 @@ class _Flattening(Arithmetic):
         result = _UNDEFINED
         for k, member in enumerate(vector):
             result = self.step("if", self.step("==", position, number(k)), member, result)
-        return result
+        # The vector was made whole, so an error in any of its members counts.
+        return self.step(
+            "if", self.junction("and", [self.step("==", x, x) for x in vector]), result, _UNDEFINED
+        )
 
     def compare(self, op: str, a: Node, b: Node) -> Node:
         return lift(COMPARE[op](a.value, b.value)) if a.op == b.op == "number" else self.step(op, a, b)

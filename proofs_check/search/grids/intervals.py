@@ -7,7 +7,7 @@ Where a value may be undefined both ends are NaN, which every operation keeps an
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from proofs_check.search.grids.rationals import Rationals
 _SLACK = 2.0**-50  # Relative. It covers five roundings and its own.
 _SERIES_SLACK = 2.0**-40  # See `_exp` and `_log`.
 _TINY = 2.0**-500  # Absolute. It covers underflow, and its square is not yet a slow subnormal number.
+_CELL = 2.0**-7
 _LOG_TWO = 0.6931471805599453
 _LARGEST_EXPONENT = 700.0
 _EXP_SERIES = [1 / math.factorial(k) for k in reversed(range(12))]
@@ -146,8 +147,8 @@ def power(base: Intervals, exponent: Intervals) -> Intervals:
     return apply("exp", multiply(exponent, apply("log", base)))
 
 
-def apply(name: str, x: Intervals) -> Intervals:
-    """A function from the table."""
+def apply(name: str, x: Intervals, *, roughly: bool = False) -> Intervals:
+    """A function from the table. `roughly` gives up digits, so that Arb is asked about few points."""
     if name == "exp":
         low = _exp(x.low)
         high = np.where(x.high > _LARGEST_EXPONENT, np.inf, low if x.high is x.low else _exp(x.high))
@@ -158,6 +159,8 @@ def apply(name: str, x: Intervals) -> Intervals:
     if name == "sqrt":
         x = x.where(x.low >= 0)
         return _outward(np.sqrt(x.low), np.sqrt(x.high), True)
+    if roughly:
+        return _by_tangents(name, x)
     ends = np.empty(len(x.low), complex)  # only so that `unique` takes them in pairs
     ends.real, ends.imag = x.low, x.high
     distinct, places = np.unique(ends, return_inverse=True)
@@ -165,10 +168,33 @@ def apply(name: str, x: Intervals) -> Intervals:
     return _outward(low, high).take(places)
 
 
+def _by_tangents(name: str, x: Intervals) -> Intervals:
+    """f(c) + f′(ξ)·(x − c), where c is a multiple of `_CELL`, and ξ is anywhere within `_CELL` of it."""
+    centre = np.rint(x.low / _CELL) * _CELL
+    offset = subtract(x, Intervals(centre, centre))
+    distinct, places = np.unique(centre, return_inverse=True)
+    ends = np.array([_tangent(name, point) for point in distinct.tolist()]).T
+    value, slope = (_outward(low, high).take(places) for low, high in (ends[:2], ends[2:]))
+    return add(value, multiply(slope, offset.where((offset.low >= -_CELL) & (offset.high <= _CELL))))
+
+
+@lru_cache(maxsize=2**15)
+def _tangent(name: str, centre: float) -> tuple[float, ...]:
+    row = FUNCTIONS[name]
+    if row.has_kink or not abs(centre) < 2**40:  # Beyond that, the ends of the cell would be rounded.
+        return (math.nan,) * 4
+    slope = _image(lambda ball: row.derivative(ball, row.over(ball)), centre - _CELL, centre + _CELL)
+    return *_image(row.over, centre, centre), *slope
+
+
 @lru_cache(maxsize=2**15)
 def _by_arb(name: str, low: float, high: float) -> tuple[float, float]:
+    return _image(FUNCTIONS[name].over, low, high)
+
+
+def _image(function: Callable[[Ball], Any], low: float, high: float) -> tuple[float, float]:
     try:
-        image = enclose(FUNCTIONS[name].over(Ball.between(Fraction(low), Fraction(high), digits=20)), 20)
+        image = enclose(function(Ball.between(Fraction(low), Fraction(high), digits=20)), 20)
         return _nearest(image.lower), _nearest(image.upper)
     except (ExactAttnError, ValueError, OverflowError):  # outside the domain, or an end that is not finite
         return math.nan, math.nan

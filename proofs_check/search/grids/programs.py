@@ -6,11 +6,12 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
+from exactattn.expressions.evaluation import COMPARE
 from exactattn.expressions.nodes import Node, walk
 from exactattn.numbers import rational
 from proofs_check.search.grids import batches
@@ -22,6 +23,7 @@ from proofs_check.search.grids.ties import Ties
 _LARGEST_TABLE = 2**16
 _MOST_TABLE_ENTRIES = 2**22  # over all steps
 _LEAST_REUSE = 4
+TIES_AT_ONCE = 2048
 
 Places = tuple[int, ...]
 
@@ -77,6 +79,10 @@ class Program:
         else:
             look_up = self._reader(ranks)
             value = batches.step(step, list(map(cache(look_up), step.args)))
+        if step.op in COMPARE and len(doubtful := np.flatnonzero(~(value.yes | value.no))):
+            for part in np.array_split(doubtful, len(doubtful) // TIES_AT_ONCE + 1):
+                few = {place: row[part] for place, row in ranks.items()}
+                value.yes[part], value.no[part] = self._run(step, list(walk(step)), few, Ties(len(part)))
         self._tables[step] = places, value.tightened()
 
     def _reader(self, ranks: Any) -> Callable[[Node], Any]:
@@ -94,25 +100,29 @@ class Program:
         return look_up
 
     def quickly(self, ranks: Integers) -> Truths:
-        return self._run(self._remaining, batches.step, ranks, may_grow=False)
+        return _stretched(self._run(self._root, self._remaining, ranks), ranks.shape[1])
 
     def with_ties(self, ranks: Integers) -> Truths:
-        return self._run(self._steps, Ties(ranks.shape[1]).step, ranks, may_grow=True)
+        return _stretched(self._run(self._root, self._steps, ranks, Ties(ranks.shape[1])), ranks.shape[1])
 
-    def _run(self, steps: list[Node], rule: Callable[..., Any], ranks: Integers, *, may_grow: bool) -> Truths:
+    def _run(self, root: Node, steps: list[Node], ranks: Any, ties: Ties | None = None) -> Any:
         look_up, values = self._reader(ranks), {}
+        rule = ties.step if ties else partial(batches.step, roughly=True)
         uses = Counter(arg for step in steps for arg in step.args)
         for step in steps:
             for arg in step.args:
                 if arg not in values:
                     values[arg] = look_up(arg)
             if step.op == "axis":
-                values[step] = self._axes[step.value].at(ranks[step.value], may_grow)
+                values[step] = self._axes[step.value].at(ranks[step.value], may_grow=ties is not None)
             else:
                 values[step] = rule(step, [values[arg] for arg in step.args])
             for arg in step.args:  # Dropping a value after its last use keeps the arrays in the cache.
                 uses[arg] -= 1
                 if not uses[arg]:
                     del values[arg]
-        truths = values[self._root] if steps else look_up(self._root)
-        return Truths(*(np.broadcast_to(part, ranks.shape[1]) for part in truths))
+        return values[root] if steps else look_up(root)
+
+
+def _stretched(truths: Truths, size: int) -> Truths:
+    return Truths(np.broadcast_to(truths.yes, size), np.broadcast_to(truths.no, size))

@@ -12,13 +12,12 @@ from proofs_check.engine.enumeration import Ranks
 from proofs_check.search.grids.batches import Truths
 from proofs_check.search.grids.flattening import flattened
 from proofs_check.search.grids.ordering import Integers, blocks_from
-from proofs_check.search.grids.programs import Axis, Program
+from proofs_check.search.grids.programs import TIES_AT_ONCE, Axis, Program
 
 _BLOCK = 8192  # so that a few arrays fit into the processor's cache
 _FEWEST_IN_A_BLOCK = 64
 _STEPS_IN_A_BLOCK = 2**22  # over all instances; this bounds memory, and the time between two stretches
 _BLOCKS_IN_A_ROUND = 32
-_TIES_AT_ONCE = 2048
 _TRUE, _DISCARDED, _FALSE, _OPEN = range(4)
 
 
@@ -55,7 +54,7 @@ class Sieve:
             doubtful.append(ranks[:, np.flatnonzero(status >= _FALSE)])
             # The second pass pays only on many instances at once, but a counterexample should not wait.
             waiting = sum(part.shape[1] for part in doubtful)
-            if len(statuses) == _BLOCKS_IN_A_ROUND or waiting >= _TIES_AT_ONCE or (status == _FALSE).any():
+            if len(statuses) == _BLOCKS_IN_A_ROUND or waiting >= TIES_AT_ONCE or (status == _FALSE).any():
                 yield from self._round(np.concatenate(statuses), np.hstack(doubtful))
                 statuses, doubtful = [], []
         if statuses:
@@ -73,7 +72,7 @@ class Sieve:
         def until(end: int, ranks: Ranks | None) -> Stretch:
             return Stretch(end - done, int(np.count_nonzero(statuses[done:end] == _DISCARDED)), ranks)
 
-        most = min(_TIES_AT_ONCE * 2, self._block)
+        most = min(TIES_AT_ONCE * 2, self._block)
         for first in range(0, len(places), most):
             part, ranks = places[first : first + most], doubtful[:, first : first + most]
             if len(again := np.flatnonzero(statuses[part] == _OPEN)):
