@@ -14,7 +14,6 @@ from exactattn.algebra.enclosed_roots import NonRealRoot, real_simple_roots
 from exactattn.numbers import workprec
 
 Atom = tuple[arb, arb]  # (node, weight)
-_AMPLE_BITS = 128
 
 
 def recurrence(moments: list[arb], order: int) -> list[arb] | None:
@@ -26,32 +25,26 @@ def recurrence(moments: list[arb], order: int) -> list[arb] | None:
     return None if solution is None else [*(-entry for entry in solution), arb(1)]
 
 
-def atoms(annihilator: list[arb], moments: list[arb], *, tight: bool) -> list[Atom] | None:
-    """Enclosures of the nodes, in rising order, and of their weights; None if nodes cannot be told apart.
+def atoms(moments: list[arb]) -> list[Atom] | None:
+    """Enclosures of n nodes, in rising order, and of their weights, from 2n moments.
 
-    Unless `tight` is set, the slower and tighter method runs only where the quick one leaves few digits.
+    None if the nodes cannot be told apart. Raises NonRealRoot if one of them is certainly not real.
     """
-    quick = _from_coefficients(arb_poly(annihilator), moments)
-    if not tight and quick and all(weight.rel_accuracy_bits() >= _AMPLE_BITS for _, weight in quick):
-        return quick
+    order = len(moments) // 2
     # A non-real root of the midpoints' polynomial proves nothing about the true one.
     with workprec(2 * ctx.prec), suppress(NonRealRoot):
-        return _around_estimates(len(annihilator) - 1, moments) or quick
-    return quick
-
-
-def _from_coefficients(denominator: arb_poly, moments: list[arb]) -> list[Atom] | None:
-    """Fast, but it forgets how the coefficients' errors cancel: nodes δ apart need errors below δ⁴."""
-    nodes, order = real_simple_roots(denominator), denominator.degree()
-    if nodes is None:
-        return None
-    numerator = (denominator * arb_poly(moments[order - 1 :: -1])).right_shift(order)
-    slope = denominator.derivative()
-    return _if_finite([(node, numerator(node) / slope(node)) for node in nodes])
+        if found := _around_estimates(order, moments):
+            return found
+    if annihilator := recurrence(moments, order):
+        real_simple_roots(arb_poly(annihilator))
+    return None
 
 
 def _around_estimates(order: int, moments: list[arb]) -> list[Atom] | None:
-    """In the Lagrange basis ℓ_h of estimated nodes t_h the system is nearly diagonal, and δ³ suffices."""
+    """In the Lagrange basis ℓ_h of estimated nodes t_h the system is nearly diagonal.
+
+    So nodes δ apart need only errors below δ³, where the annihilator's coefficients would need δ⁴.
+    """
     centre = recurrence([moment.mid() for moment in moments], order)
     roots = centre and real_simple_roots(arb_poly(centre))
     if not roots:
@@ -89,7 +82,9 @@ def _around_estimates(order: int, moments: list[arb]) -> list[Atom] | None:
     # L[ℓ_h²] = Σ w_g·ℓ_h(x_g)², whose other terms are of second order.
     squares = [[value * value for node in nodes for value in [lagrange(h, node)]] for h in range(order)]
     weights = _solve(squares, [gram[h][h] for h in range(order)])
-    return None if weights is None else _if_finite(list(zip(nodes, weights)))
+    if weights is None or not all(weight.is_finite() for weight in weights):
+        return None
+    return list(zip(nodes, weights))
 
 
 def _solve(rows: list[list[arb]], right: list[arb]) -> list[arb] | None:
@@ -97,7 +92,3 @@ def _solve(rows: list[list[arb]], right: list[arb]) -> list[arb] | None:
         return arb_mat(rows).solve(arb_mat(len(right), 1, right), algorithm="precond").entries()
     except ZeroDivisionError:
         return None
-
-
-def _if_finite(found: list[Atom]) -> list[Atom] | None:
-    return found if all(weight.is_finite() for _, weight in found) else None

@@ -56,6 +56,9 @@ def _nearest(anchor: Sequence[Pole], cell: Sequence[Pole], bridge: Sequence[Pole
 
 
 class _NearestTable(LogitTable):
+    def _sharpened(self, baseline: Any, probes: list[list[Any]]) -> Any:
+        return baseline
+
     @staticmethod
     def _match_row(
         arithmetic: Arithmetic, anchor: Sequence[Pole], cell: Sequence[Pole], bridge: Sequence[Pole]

@@ -29,7 +29,6 @@ from exactattn.recovery.result import Guarantee
 Answered = tuple[Batch, list[Answer]]
 MAX_DECODING_BITS = 2**17
 _GUARD_BITS = 32
-_LARGEST_TIGHT_DIM = 8  # Up to here there are few probes, and each can afford its tightest enclosure.
 _FLOAT_ROUNDINGS = 16  # a guess at a float oracle's error, which is why its result is only an estimate
 
 
@@ -181,6 +180,4 @@ def _inexact(problem: Problem) -> Arithmetic:
         bits = min(height_bits(problem.noise), MAX_DECODING_BITS) + 128
     else:
         bits = significant_bits(problem.precision)
-    # The anchored method decodes only one column, whose errors every later step inherits.
-    tight = problem.dim <= _LARGEST_TIGHT_DIM or problem.method == "anchored"
-    return BallArithmetic(problem.base, max(bits + _GUARD_BITS, 128), error, problem.noise, tight=tight)
+    return BallArithmetic(problem.base, max(bits + _GUARD_BITS, 128), error, problem.noise)

@@ -1,13 +1,13 @@
 """The decoder in ball arithmetic, for answers that are irrational, rounded or noisy."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
-from flint import arb, arb_mat, fmpq, fmpz_mat
+from flint import arb, arb_mat, arb_poly, fmpq
 
 from exactattn.algebra.enclosed_roots import NonRealRoot
 from exactattn.algebra.prony import atoms, recurrence
@@ -16,18 +16,18 @@ from exactattn.oracles.formats import Base
 from exactattn.recovery.answers import Answer
 from exactattn.recovery.failures import Contradiction, Unresolved
 from exactattn.recovery.interpolate.arithmetic import Pole
-from exactattn.recovery.interpolate.moments import difference_rows
+from exactattn.recovery.interpolate.fast_decoder import tight_poles
+from exactattn.recovery.interpolate.moments import moments_of
 
 _NOT_POSITIVE = "a probe has a pole that no softmax weight explains"
+_MORE_POLES = "a probe's answers need more poles than can be resolved"
 
 
 class BallArithmetic:
     is_exact = False
 
-    def __init__(
-        self, base: Base, bits: int, relative_error: Fraction, noise: Fraction, *, tight: bool = False
-    ) -> None:
-        self._bits, self._tight = bits, tight
+    def __init__(self, base: Base, bits: int, relative_error: Fraction, noise: Fraction) -> None:
+        self._bits = bits
         with self.scope():
             self.log_base = arb(1) if isinstance(base, str) else arb(to_fmpq(base)).log()
             # The declared error is relative to the truth, and this one to the answer.
@@ -62,68 +62,102 @@ class BallArithmetic:
         return arb_mat([list(row) for row in rows])
 
     def decode(self, outputs: Sequence[arb], baseline: arb, degree: int | None = None) -> list[Pole]:
-        """Without `degree`, as many poles as the enclosures prove to exist."""
-        samples = len(outputs)
-        if not samples:
-            return []
-        moments = (_differences(samples) * arb_mat(samples, 1, outputs)).entries()
-        # A constant cancels from every moment but the last, so the baseline's error touches only that one.
-        moments[-1] -= baseline * math.factorial(samples - 1)
+        """Without `degree`, as many poles as the enclosures prove to exist.
 
-        degrees = range(samples // 2, -1, -1) if degree is None else [degree]
-        annihilator = next((found for k in degrees if (found := recurrence(moments, k))), None)
-        if annihilator is None:
-            raise Unresolved("a probe's interpolation system is too close to singular")
-        order = len(annihilator) - 1
-        for shift in range(order, samples - order):
-            if not sum((a * b for a, b in zip(annihilator, moments[shift:])), arb(0)).contains(0):
-                raise Unresolved("a probe's answers need more poles than can be resolved")
-        return self._poles(annihilator, moments) if order else []
-
-    def _poles(self, annihilator: list[arb], moments: list[arb]) -> list[Pole]:
+        Two samples for each pole find them, and the rest only check them. So a generous bound on the
+        heads costs neither digits nor much time.
+        """
+        order = _proved_poles(outputs, baseline) if degree is None else degree
+        used = outputs[: 2 * order]
         try:
-            found = atoms(annihilator, moments, tight=self._tight)
-        except NonRealRoot:
-            raise Contradiction(_NOT_POSITIVE) from None
-        if found is None:
-            raise Unresolved("two poles of a probe cannot be told apart")
-        samples, poles = len(moments), []
-        scale = arb.fac_ui(samples - 1)
-        for node, weight in found:
-            ratio = node + 1
-            if not ratio > 0:
-                raise (
-                    Contradiction(_NOT_POSITIVE)
-                    if ratio <= 0
-                    else Unresolved("a softmax weight is too small")
-                )
-            poles.append(
-                Pole(ratio.log() / self.log_base, weight * (ratio + 1).rising(samples) / (scale * ratio))
-            )
-        return poles
+            pairs = (tight_poles(used, baseline) or _poles_from_few_digits(used, baseline)) if used else []
+        except Contradiction:
+            if _has_order(moments_of(outputs, baseline), order):
+                raise
+            raise Unresolved(_MORE_POLES) from None  # A saturated head can displace the others' poles.
+        if not _gives_samples(pairs, outputs, baseline, first=len(used) + 1):
+            raise Unresolved(_MORE_POLES)
+        return [Pole(ratio.log() / self.log_base, value) for ratio, value in pairs]
+
+    def explains(self, outputs: Sequence[arb], baseline: arb, poles: Sequence[Pole]) -> bool:
+        """Whether these poles fit a probe. It is far quicker than decoding, and one wrong answer shows."""
+        pairs, used = [(self.ratio(pole), pole.value) for pole in poles], 2 * len(poles)
+        moment = sum((c * r / (r + 1).rising(used) for r, c in pairs), arb(0))
+        return (
+            not used or moments_of(outputs[:used], baseline)[0].overlaps(moment * math.factorial(used - 1))
+        ) and _gives_samples(pairs, outputs, baseline, first=used + 1)
 
     def total(self, outputs: Sequence[arb], baseline: arb, poles: Sequence[Pole]) -> arb:
-        """Far tighter than adding the values, whose errors nearly cancel; later baselines rest on it.
+        """Far tighter than adding the values, whose errors nearly cancel; later baselines rest on it."""
+        of_total, of_baseline, rest = self._balance(outputs, poles)
+        return (rest - of_baseline * baseline) / of_total
+
+    def baseline(self, outputs: Sequence[arb], total: arb, poles: Sequence[Pole]) -> arb:
+        """The probe's baseline, given the sum of its poles' values."""
+        of_total, of_baseline, rest = self._balance(outputs, poles)
+        return (rest - of_total * total) / of_baseline
+
+    def _balance(self, outputs: Sequence[arb], poles: Sequence[Pole]) -> tuple[arb, arb, arb]:
+        """Numbers a, b and c with a·R(0) + b·baseline = c, in which the poles' errors are of second order.
 
         For any polynomial Q of degree at most n/2, the n-th difference of Q(m)²·R(m) over m = 0..n is
-        n!·Σ c·Q(−r)²/((r + 1)…(r + n)). Near the true denominator, that is second order in the errors.
+        n!·Σ c·Q(−r)²/((r + 1)…(r + n)), which is small near the true denominator.
         """
-        n, ratios = len(outputs), [self.ratio(pole) for pole in poles]
-
-        def squared(m: Any) -> arb:
-            value = math.prod((m + ratio.mid() for ratio in ratios), start=arb(1))
-            return value * value
-
-        rest = sum((pole.value * squared(-r) / (r + 1).rising(n) for pole, r in zip(poles, ratios)), arb(0))
-        weights = [(-1) ** m * math.comb(n, m) * squared(m) for m in range(1, n + 1)]
-        known = sum((w * output for w, output in zip(weights, outputs)), -baseline * sum(weights))
-        return (math.factorial(n) * rest - known) / squared(0)
+        ratios = [self.ratio(pole) for pole in poles]
+        n, denominator = max(2 * len(poles), min(len(outputs), 1)), [-ratio.mid() for ratio in ratios]
+        at_zero, *at_samples = arb_poly.from_roots(denominator).evaluate(list(map(arb, range(n + 1))), "iter")
+        rest = arb(0)
+        for pole, r in zip(poles, ratios):
+            near_zero = math.prod((-r - root for root in denominator), start=arb(1))
+            rest += pole.value * near_zero * near_zero / (r + 1).rising(n)
+        weights = [(-1) ** m * math.comb(n, m) * value * value for m, value in enumerate(at_samples, 1)]
+        known = sum((w * output for w, output in zip(weights, outputs)), arb(0))
+        return at_zero * at_zero, -sum(weights, arb(0)), math.factorial(n) * rest - known
 
     def ratio(self, pole: Pole) -> arb:
         """base^logit."""
         return (pole.logit * self.log_base).exp()  # type: ignore[no-any-return]
 
 
-@lru_cache(maxsize=4)
-def _differences(samples: int) -> arb_mat:
-    return arb_mat(fmpz_mat(difference_rows(samples)))
+def _proved_poles(outputs: Sequence[arb], baseline: arb) -> int:
+    """The order of the largest Hankel system that is certainly regular. The small ones are tried first."""
+
+    def is_doubtful(order: int) -> bool:
+        return recurrence(moments_of(outputs[: 2 * order], baseline), order) is None
+
+    most, proved = len(outputs) // 2, 0
+    while proved < most and not is_doubtful(order := min(2 * proved or 1, most)):
+        proved = order
+    return proved + bisect_left(range(proved + 1, min(2 * proved, most)), True, key=is_doubtful)
+
+
+def _has_order(moments: list[arb], order: int) -> bool:
+    """Whether a recurrence of this order is certain for the first moments, and fits the others."""
+    annihilator = recurrence(moments, order)
+    return annihilator is not None and all(
+        sum((a * b for a, b in zip(annihilator, moments[shift:])), arb(0)).contains(0)
+        for shift in range(order, len(moments) - order)
+    )
+
+
+def _poles_from_few_digits(outputs: Sequence[arb], baseline: arb) -> list[tuple[arb, arb]]:
+    """The pairs (r, c), in balls throughout. This is slow, but it goes on until the enclosures touch."""
+    try:
+        found = atoms(moments_of(outputs, baseline))
+    except NonRealRoot:
+        raise Contradiction(_NOT_POSITIVE) from None
+    if found is None:
+        raise Unresolved("two poles of a probe cannot be told apart")
+    samples, lowest = len(outputs), found[0][0] + 1
+    if not lowest > 0:
+        raise Contradiction(_NOT_POSITIVE) if lowest <= 0 else Unresolved("a softmax weight is too small")
+    scale = arb.fac_ui(samples - 1)
+    return [(node + 1, weight * (node + 2).rising(samples) / (scale * (node + 1))) for node, weight in found]
+
+
+def _gives_samples(pairs: list[tuple[arb, arb]], outputs: Sequence[arb], baseline: arb, first: int) -> bool:
+    """Whether poles (r, c) may give the outputs from sample m = `first` on."""
+    return all(
+        sum((c * r / (r + m) for r, c in pairs), baseline).overlaps(output)
+        for m, output in enumerate(outputs[first - 1 :], first)
+    )

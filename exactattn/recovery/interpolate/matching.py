@@ -72,6 +72,15 @@ def match_column(
     ]
 
 
+def label_by_values(arithmetic: Arithmetic, anchor: Sequence[Pole], cell: Sequence[Pole]) -> list[Any] | None:
+    """The same without a bridge, or None unless each head's value fits one pole of its own."""
+    same = arithmetic.same
+    fitting = [[k for k, pole in enumerate(cell) if same(pole.value, head.value)] for head in anchor]
+    if sorted(fitting) != [[k] for k in range(len(cell))]:
+        return None
+    return [cell[k].logit for [k] in fitting]
+
+
 def _can_cancel(values: Sequence[Any], most: int) -> bool:
     """Whether up to `most` of the values might add to zero, which would make their common pole vanish."""
     sizes = range(2, most + 1)

@@ -6,7 +6,10 @@ interpolation system, then the roots of one polynomial.
 """
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
+
+from flint import arb, arb_mat, fmpz_mat
 
 
 @lru_cache(maxsize=4)
@@ -14,3 +17,17 @@ def difference_rows(samples: int) -> list[list[int]]:
     """The matrix that takes R(1), …, R(n) to the moments."""
     weights = [(-1) ** m * math.comb(samples - 1, m) for m in range(samples)]
     return [[w * (-m - 2) ** k for m, w in enumerate(weights)] for k in range(samples)]
+
+
+def moments_of(outputs: Sequence[arb], baseline: arb) -> list[arb]:
+    """The moments of R(m) = outputs[m − 1] − baseline, at flint's current precision."""
+    samples = len(outputs)
+    moments = (_differences(samples) * arb_mat(samples, 1, outputs)).entries()
+    # A constant cancels from every moment but the last, so the baseline's error touches only that one.
+    moments[-1] -= baseline * math.factorial(samples - 1)
+    return moments
+
+
+@lru_cache(maxsize=16)
+def _differences(samples: int) -> arb_mat:
+    return arb_mat(fmpz_mat(difference_rows(samples)))

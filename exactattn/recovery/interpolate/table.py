@@ -9,11 +9,14 @@ from exactattn.recovery.failures import Contradiction, Unlucky, Unresolved
 from exactattn.recovery.interpolate.arithmetic import Arithmetic, Pole
 from exactattn.recovery.interpolate.ball_decoder import BallArithmetic
 from exactattn.recovery.interpolate.directions import Directions
-from exactattn.recovery.interpolate.matching import match_column, match_row
+from exactattn.recovery.interpolate.matching import label_by_values, match_column, match_row
 from exactattn.recovery.interpolate.probes import Batch, Role
 from exactattn.recovery.interpolate.solving import inverse, rational_rows
 from exactattn.recovery.interpolate.tracking import Tracker, largest_drift
 from exactattn.recovery.problem import Problem
+
+_FULLY_MATCHED_CELLS = 64  # Matching shows answers that are only a little worse than declared.
+_SCOUTS = 2  # probes of each column that sharpen its baseline
 
 
 class LogitTable:
@@ -31,6 +34,7 @@ class LogitTable:
         self.logits: dict[tuple[int, int], list[Any]] = {}  # by (row, column), then by head
         self.constant: Any = 0
         self._unmatched: list[list[Pole]] = []
+        self._column_baseline: Any = None
         with arithmetic.scope():
             self.u_inverse = inverse(arithmetic.matrix(rational_rows(directions.us, directions.denominator)))
 
@@ -52,9 +56,9 @@ class LogitTable:
             elif self.problem.method == "anchored":
                 self._add_by_tracking(batch.column, self._baseline(batch, asked), probes)
             elif batch.role is Role.CELL:
-                self._unmatched = self._decode(probes, self._baseline(batch, asked))
+                self._add_cells(batch, asked, probes)
             else:
-                self._add_column_bridges(batch.column, self._decode(probes, self._baseline(batch, asked)))
+                self._add_column_bridges(batch.column, self._bridge_baseline(asked), probes)
 
     def _add_first_column(self, batch: Batch, baseline: Any, probes: list[list[Any]]) -> None:
         arithmetic = self.arithmetic
@@ -63,8 +67,8 @@ class LogitTable:
         if self.problem.count_known and not self.problem.is_exact and len(cells[0]) < self.problem.heads:
             raise Unresolved(f"only {len(cells[0])} of the {self.problem.heads} heads can be told apart")
         self.first_column, self._first_baseline = cells, baseline
-        totals = [[arithmetic.total(probe, baseline, poles)] for probe, poles in zip(probes, cells)]
-        self._value_sum = self.u_inverse * arithmetic.matrix(totals)
+        self._totals = [arithmetic.total(probe, baseline, poles) for probe, poles in zip(probes, cells)]
+        self._value_sum = self.u_inverse * arithmetic.matrix([[total] for total in self._totals])
         self._first_q = batch.q.entries
 
         linear = self._times_value_sum(self._first_q)
@@ -91,9 +95,7 @@ class LogitTable:
         """F([q]), which is affine in q."""
         step = [a - b for a, b in zip(batch.q, self._first_q)]
         inferred = self._first_baseline + self._times_value_sum(step)
-        if asked is not None and not self.arithmetic.same(asked, inferred):
-            raise Contradiction("the answers to single tokens are not linear in the token")
-        return inferred if asked is None else asked
+        return _asked_or_inferred(self.arithmetic, asked, inferred)
 
     def _decode(self, probes: list[list[Any]], baseline: Any) -> list[list[Pole]]:
         return [self.arithmetic.decode(probe, baseline, len(self.first_column[0])) for probe in probes]
@@ -104,11 +106,56 @@ class LogitTable:
         for i, bridge in enumerate(bridges, 1):
             self.first_column[i] = self._match_row(self.arithmetic, anchor, self.first_column[i], bridge)
 
-    def _add_column_bridges(self, column: int, bridges: list[list[Pole]]) -> None:
-        for i, (cell, bridge) in enumerate(zip(self._unmatched, bridges)):
-            if self.problem.biases:  # The bridge is at the midpoint.
-                bridge = [Pole(2 * pole.logit, pole.value) for pole in bridge]
-            self.logits[i, column] = self._match_column(self.arithmetic, self.first_column[i], cell, bridge)
+    def _add_cells(self, batch: Batch, asked: Any, probes: list[list[Any]]) -> None:
+        baseline = self._baseline(batch, asked)
+        self._column_baseline = self._sharpened(baseline, probes) if asked is None else baseline
+        self._unmatched = self._decode(probes, self._column_baseline)
+
+    def _sharpened(self, baseline: Any, probes: list[list[Any]]) -> Any:
+        """An inferred baseline has the error of the first column's worst probe, and would pass it on.
+
+        Each probe of this column gives the baseline again, from the sum of its values.
+        """
+        arithmetic, heads = self.arithmetic, len(self.first_column[0])
+        if not (isinstance(arithmetic, BallArithmetic) and heads):
+            return baseline
+        for i in sorted(range(len(probes)), key=lambda i: self._totals[i].rad())[:_SCOUTS]:
+            poles = arithmetic.decode(probes[i], baseline, heads)
+            again = arithmetic.baseline(probes[i], self._totals[i], poles)
+            if not again.overlaps(baseline):
+                raise Contradiction("the heads' values change from one query token to another")
+            if again.rad() < baseline.rad():
+                baseline = again
+        return baseline
+
+    def _bridge_baseline(self, asked: Any) -> Any:
+        both = self._first_baseline + self._column_baseline
+        return _asked_or_inferred(self.arithmetic, asked, both / 2 if self.problem.biases else both)
+
+    def _add_column_bridges(self, column: int, baseline: Any, probes: list[list[Any]]) -> None:
+        for i, (cell, probe) in enumerate(zip(self._unmatched, probes)):
+            anchor = self.first_column[i]
+            logits = self._labelled_by_values(anchor, cell, probe, baseline)
+            if logits is None:
+                bridge = self.arithmetic.decode(probe, baseline, len(anchor))
+                if self.problem.biases:  # The bridge is at the midpoint.
+                    bridge = [Pole(2 * pole.logit, pole.value) for pole in bridge]
+                logits = self._match_column(self.arithmetic, anchor, cell, bridge)
+            self.logits[i, column] = logits
+
+    def _labelled_by_values(
+        self, anchor: list[Pole], cell: list[Pole], probe: list[Any], baseline: Any
+    ) -> list[Any] | None:
+        """A cell's logits if its values tell the heads apart. Then its bridge needs only checking."""
+        arithmetic = self.arithmetic
+        if len(self.logits) < _FULLY_MATCHED_CELLS or not isinstance(arithmetic, BallArithmetic):
+            return None
+        logits = label_by_values(arithmetic, anchor, cell)
+        if logits is None:
+            return None
+        parts = 1 + self.problem.biases
+        bridge = [Pole((head.logit + logit) / parts, head.value) for head, logit in zip(anchor, logits)]
+        return logits if arithmetic.explains(probe, baseline, bridge) else None
 
     def _add_by_tracking(self, column: int, baseline: Any, probes: list[list[Any]]) -> None:
         for i, probe in enumerate(probes):
@@ -122,3 +169,9 @@ class LogitTable:
             [poles[head].logit, *(self.logits[i, j][head] for j in columns if (i, j) in self.logits)]
             for i, poles in enumerate(self.first_column)
         ]
+
+
+def _asked_or_inferred(arithmetic: Arithmetic, asked: Any, inferred: Any) -> Any:
+    if asked is not None and not arithmetic.same(asked, inferred):
+        raise Contradiction("the answers to single tokens are not linear in the token")
+    return inferred if asked is None else asked
