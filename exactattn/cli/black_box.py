@@ -41,7 +41,10 @@ Noise = Annotated[
     str | None,
     Option(metavar="NUMBER", help="A bound on each answer's error; a model file's answers get such errors."),
 ]
-Confirm = Annotated[int, Option(help="How many further inputs to hold the result against.")]
+Confirm = Annotated[
+    int | None,
+    Option(help="How many further inputs to hold the result against.  [default: 4 if no answer is spare]"),
+]
 
 
 def check_one_source(model: Path | None, function: str | None) -> None:

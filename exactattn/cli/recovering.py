@@ -29,6 +29,8 @@ def load_model(path: Path, kind: type[Model]) -> Model:
     if not isinstance(model, kind):
         held, needed = type(model).__name__.lower(), kind.__name__.lower()
         raise InputError(f"{path} holds a model of kind {held}, and this command needs {needed}")
+    if hasattr(model, "_comment"):
+        note(f"{path}: {model._comment}")
     return model
 
 

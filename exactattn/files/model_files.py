@@ -13,6 +13,7 @@ from exactattn.models.head import Head, LowRank
 from exactattn.models.leverage import Leverage
 from exactattn.models.softmax_model import Softmax
 from exactattn.models.transformer import Transformer
+from exactattn.recovery.result import CAVEAT
 
 FORMAT = 1
 KINDS = ("attention", "transformer", "softmax", "leverage")
@@ -37,6 +38,8 @@ def load(path: PathLike) -> Any:
 
 def save(model: Any, path: PathLike) -> None:
     """Write a model with rational entries as JSON, exactly and atomically, so that `load(path) == model`.
+
+    If it is an enclosed or estimated recovery's model, the file's "comment" says so and gives the error.
 
     >>> import pathlib, tempfile
     >>> model = Attention([([["1/3"]], [0.1])], base=2)
@@ -63,7 +66,8 @@ def to_document(model: Any) -> dict[str, Any]:
     if isinstance(model, Attention):
         constant = {"constant": stored(model.constant)} if stored(model.constant) else {}
         heads = [_head_document(head) for head in model.heads]
-        return _document("attention", base=_base(model), dim=model.dim, **constant, heads=heads)
+        comment = {"comment": model._comment} if hasattr(model, "_comment") else {}
+        return _document("attention", **comment, base=_base(model), dim=model.dim, **constant, heads=heads)
     if isinstance(model, Softmax | Leverage):
         return _document("softmax" if isinstance(model, Softmax) else "leverage", A=stored(model.A))
     if isinstance(model, Transformer):
@@ -94,7 +98,10 @@ def from_document(document: dict[str, Any]) -> Any:
         if not file.heads and file.dim is None:
             raise InputError('a model without heads needs "dim", the number of entries in a token')
         heads = [Head(_weights(h.W, i), h.v, h.b, name=f"heads[{i}]") for i, h in enumerate(file.heads)]
-        return Attention(heads, file.base, constant=file.constant, dim=file.dim)
+        model = Attention(heads, file.base, constant=file.constant, dim=file.dim)
+        if isinstance(file.comment, str) and file.comment.startswith(CAVEAT):
+            object.__setattr__(model, "_comment", file.comment)  # Saved again, it is still marked.
+        return model
     if kind == "transformer":
         file = validated(schemas.TransformerFile, document)
         return Transformer([(head.W, head.V) for head in file.heads], file.w, base=file.base)

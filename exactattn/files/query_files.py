@@ -15,7 +15,7 @@ from exactattn.numbers.printing import approximation
 from exactattn.oracles import Tokens
 from exactattn.oracles.formats import FLOAT_TYPES, Precision, read_base, read_precision, round_to
 
-FORMAT = 1
+FORMAT = 2  # which added the confirming queries
 
 _SPARE_DIGITS = 5
 
@@ -63,6 +63,7 @@ def write_queries(
     given = {
         name: stored(value) if isinstance(value, Fraction) else value for name, value in settings.items()
     }
+    given["confirm"] = plan.confirmations
     header = {"format": FORMAT, "kind": "queries", "queries": len(plan), "settings": given}
     with atomic_writer(path) as stream:
         size = stream.write(f"{json.dumps(header)}\n".encode())

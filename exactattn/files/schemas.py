@@ -60,6 +60,7 @@ class ScheduleSettings(_Strict):
     biases: Any = False
     noise: Any = 0
     max_weight: Any = None
+    confirm: Any = 0  # since format 2
 
 
 class QueriesHeader(_Document):

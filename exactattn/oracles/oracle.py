@@ -12,7 +12,7 @@ from flint import arb
 
 from exactattn._limits import describe, whole
 from exactattn.errors import InputError
-from exactattn.numbers import Ball, rational, scalar
+from exactattn.numbers import Ball, as_typed, rational, scalar
 from exactattn.numbers.from_sympy import from_sympy
 from exactattn.numbers.scalar_base import is_formula
 from exactattn.oracles.formats import FLOAT_TYPES, read_base, read_precision, round_to
@@ -110,7 +110,7 @@ class Oracle:
 
 
 def read_noise(noise: Any) -> Fraction:
-    bound = rational(noise, "noise")
+    bound = rational(as_typed(noise), "noise")
     if bound < 0:
         raise InputError(f"noise bounds the size of an error, so it cannot be {describe(noise)}")
     return bound

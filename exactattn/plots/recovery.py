@@ -42,6 +42,7 @@ _ROLES = {
     Role.CHECK: "rank check",
 }
 _BASELINE = "$[q]$ alone"
+_CONFIRMING = "confirming"
 
 
 def response_curve(
@@ -121,14 +122,15 @@ def query_schedule(plan: Schedule, *, ax: Axes | None = None) -> Axes:
             for width, length in blocks:
                 bars[label] += [(start, width, length)] if width else []
                 start += width
+    bars[_CONFIRMING] = [(start + k, 1, len(tokens)) for k, tokens in enumerate(plan._confirming_inputs())]
     ax = axes(ax)
-    for (label, blocks_drawn), colour in zip(bars.items(), (*COLOURS[: len(_ROLES)], COLOURS[6])):
+    for (label, blocks_drawn), colour in zip(bars.items(), (*COLOURS[: len(_ROLES)], COLOURS[6], COLOURS[4])):
         if blocks_drawn:
             starts, widths, heights = np.array(blocks_drawn).T
             ax.bar(
                 starts - 0.5, heights, widths, align="edge", color=colour, label=f"{label}: {widths.sum():,}"
             )
-    ax.set(xlabel="query", ylabel="tokens", xlim=(0.5, start - 0.5), ylim=(0, 1.4 * plan.max_length))
+    ax.set(xlabel="query", ylabel="tokens", xlim=(0.5, len(plan) + 0.5), ylim=(0, 1.4 * plan.max_length))
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(nbins=6, integer=True, min_n_ticks=1))
     ax.legend(

@@ -1,8 +1,6 @@
 """Holding a recovered model against answers."""
 
 import math
-import random
-from collections.abc import Iterator
 from fractions import Fraction
 
 from exactattn._limits import MAX_DIGITS
@@ -33,7 +31,7 @@ def is_compatible(
     model: Attention, error: Fraction, problem: Problem, tokens: Tokens, answer: Answer
 ) -> bool:
     """False only if no model within `error` of this one, entry by entry, could have given the answer."""
-    if problem.is_exact:
+    if problem.is_exact and not error:
         return reproduces(model, tokens, answer)
     read = model._scorer.reader(tokens.runs[-1][0])
     values = [[abs(to_fraction(value)) for value in read(token).values] for token, _ in tokens.runs]
@@ -49,19 +47,3 @@ def is_compatible(
     predicted = model.oracle(digits)(tokens)
     gap = abs(Ball(answer, digits=digits) - predicted)
     return bool(gap.lower <= slack + abs(predicted) * 2 * relative_error(digits))
-
-
-def confirming_inputs(problem: Problem, count: int) -> Iterator[Tokens]:
-    """Inputs unlike the schedule's: all tokens differ, and some inputs are longer than any it asks."""
-    draws = random.Random(f"confirm {problem.seed}")
-    # Few enough bits to be exact in every float format; integers where a rational base needs them.
-    reach, denominator = (5, 1) if problem.in_rationals else (1024, 1024 << (problem.dim.bit_length() // 2))
-    while problem.max_token is not None and reach > problem.max_token * denominator:
-        denominator *= 2
-    for number in range(count):
-        length = 2 * problem.heads + 3 - number % (2 * problem.heads + 2)
-        rows = [
-            [Fraction(draws.randint(-reach, reach), denominator) for _ in range(problem.dim)]
-            for _ in range(length)
-        ]
-        yield Tokens.of(rows)

@@ -1,9 +1,11 @@
 """Reading what an oracle says. The learner treats an answer as a number and never looks inside it."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any
 
+import gmpy2
 import numpy as np
 from flint import arb
 
@@ -16,6 +18,7 @@ from exactattn.oracles import Tokens
 from exactattn.recovery.problem import Problem
 
 Answer = Fraction | ExpNumber | Ball | arb
+_CONVINCING_ZEROS = 9
 
 
 def ask(oracle: Callable[[Tokens], Any], tokens: Tokens) -> Any:
@@ -55,6 +58,43 @@ def read_answer(value: Any, problem: Problem, number: int) -> Answer:
     if isinstance(answer, ExpNumber) and problem.is_exact and problem.in_rationals:
         raise RecoveryError(f'answer {number} is irrational, so the base is not {problem.base}; try base="e"')
     return answer
+
+
+class AnswerLengths:
+    """Notices when all answers are too short for the declared digits, as printed floats are."""
+
+    def __init__(self, problem: Problem) -> None:
+        declared = problem.precision if isinstance(problem.precision, int) and not problem.noise else 0
+        self._declared, self._longest, self._count = declared, 0.0, 0
+
+    def add(self, answers: Iterable[Answer]) -> None:
+        for answer in answers:
+            if self._longest >= self._declared:
+                return
+            self._longest, self._count = max(self._longest, _digits_written(answer)), self._count + 1
+
+    def check(self) -> None:
+        # Each missing digit of each answer is a zero by chance one time in ten.
+        if (self._declared - 1 - self._longest) * self._count >= _CONVINCING_ZEROS:
+            raise RecoveryError(
+                f"no answer has more than {math.ceil(self._longest)} significant digits, so they are less "
+                f"accurate than the {self._declared} declared; declare fewer digits, or give more"
+            )
+
+
+def _digits_written(answer: Answer) -> float:
+    """The length of the answer in decimal digits, if it ends in decimal or in binary."""
+    if not isinstance(answer, Fraction):
+        return math.inf
+    if not answer:
+        return 0
+    odd = gmpy2.remove(abs(answer.numerator), 2)[0]
+    rest, fives = gmpy2.remove(gmpy2.remove(answer.denominator, 2)[0], 5)
+    if rest != 1:
+        return math.inf
+    places = max(fives, gmpy2.bit_scan1(answer.denominator))
+    decimal = gmpy2.remove(abs(answer.numerator) * gmpy2.mpz(10) ** places // answer.denominator, 10)[0]
+    return int(decimal if fives else min(odd, decimal)).bit_length() * math.log10(2)
 
 
 def _digits_held(value: Any) -> int | None:

@@ -14,7 +14,7 @@ def explain(failure: RecoveryError, problem: Problem, attempts: int) -> Recovery
     if problem.method == "anchored":
         causes.insert(0, f"an entry of W is larger than max_weight={to_text(problem.weight_bound)}")
     if not problem.biases:
-        causes.append("it has biases (pass biases=True)")
+        causes.append(f"it has biases{problem.bias_advice}")
     if problem.is_exact:
         causes.append("its answers are rounded (pass precision)")
     else:

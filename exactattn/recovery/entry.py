@@ -1,31 +1,17 @@
 """`recover` and `schedule`."""
 
-from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
-from flint import arb
-
-from exactattn._limits import MAX_LENGTH, whole
 from exactattn.errors import InputError, RecoveryError
 from exactattn.models.attention import Attention
-from exactattn.models.head import LowRank
-from exactattn.numbers import to_fmpq
-from exactattn.numbers.ball import sharpen
 from exactattn.oracles import Oracle
-from exactattn.oracles.formats import round_ball
-from exactattn.recovery.agreement import confirming_inputs, is_compatible
-from exactattn.recovery.answers import ask, read_answer
-from exactattn.recovery.diagnosis import explain
-from exactattn.recovery.failures import Contradiction
 from exactattn.recovery.interpolate.directions import draw
 from exactattn.recovery.interpolate.learner import interpolate
 from exactattn.recovery.interpolate.plan import Schedule
 from exactattn.recovery.isolate import isolate
+from exactattn.recovery.laws import BrokenLaw, examine
 from exactattn.recovery.problem import Problem
 from exactattn.recovery.result import Recovery
-
-_ESTIMATE_SLACK = 100  # how far an estimated error may lie below the true one
 
 
 def recover(
@@ -43,14 +29,12 @@ def recover(
     noise: Any = None,
     max_weight: Any = None,
     max_token: Any = None,
-    confirm: int = 0,
+    confirm: int | None = None,
     progress: bool | None = None,
 ) -> Recovery[Attention]:
     """Recover an attention model's canonical form from its outputs alone.
 
     The guarantee assumes at most the declared number of heads, chosen independently of the seed.
-    Exact recovery in a rational base draws short integer directions, which a head can escape by chance.
-    So when it finds fewer than `max_heads`, it is wrong for rare seeds; `confirm` guards against that.
 
     Args:
         oracle: Any function from tokens to a number. An `Oracle` also supplies the defaults for
@@ -67,7 +51,9 @@ def recover(
         noise: A bound on each answer's absolute error.
         max_weight: A bound on the entries of W and b. "anchored" relies on it; the default is 1000.
         max_token: A cap on every entry of every token, for "isolate", whose tokens are otherwise long.
-        confirm: How many further queries to hold the result against, counted apart.
+        confirm: How many further queries to hold the result against, counted apart. The default is 4
+            where no spare answer would show a wrong declaration: for "anchored", in dimension 1, and when
+            fewer heads than `max_heads` are found, or none. Otherwise it is 0.
         progress: Whether to draw a progress bar; by default, only on a terminal.
 
     Raises:
@@ -92,11 +78,20 @@ def recover(
         noise=declared.noise if noise is None else noise,
         max_weight=max_weight,
         max_token=max_token,
+        confirm=confirm,
     )
-    confirm = whole(confirm, "confirm", most=MAX_LENGTH)
-    run = _by_isolation if problem.method == "isolate" else interpolate
-    result = run(Oracle(oracle), problem, progress)
-    return replace(result, confirmations=_confirm(Oracle(oracle), problem, result, confirm))
+    return learn(declared, problem, progress)
+
+
+def learn(oracle: Oracle, problem: Problem, progress: bool | None) -> Recovery[Attention]:
+    """Run the problem's method. If that fails, a few more queries look for a cause that can be named."""
+    try:
+        return (isolate if problem.method == "isolate" else interpolate)(oracle, problem, progress)
+    except BrokenLaw:
+        raise
+    except RecoveryError:
+        examine(oracle, problem)
+        raise
 
 
 def schedule(
@@ -112,8 +107,11 @@ def schedule(
     biases: bool = False,
     noise: Any = 0,
     max_weight: Any = None,
+    confirm: int | None = None,
 ) -> Schedule:
     """The queries that `recover` asks on its first attempt, to be answered elsewhere; same arguments.
+
+    Any confirming queries come last. Under `max_heads` there are some by default, whatever is found later.
 
     >>> hidden, plan = Attention.random(dim=3, heads=2, seed=0), schedule(dim=3, heads=2)
     >>> len(plan), plan.solve(hidden(tokens) for tokens in plan).model == hidden
@@ -133,52 +131,6 @@ def schedule(
         biases=biases,
         noise=noise,
         max_weight=max_weight,
+        confirm=confirm,
     )
     return Schedule(problem, draw(problem, 0))
-
-
-def _by_isolation(oracle: Oracle, problem: Problem, progress: bool | None) -> Recovery[Attention]:
-    result = isolate(
-        oracle,
-        dim=problem.dim,
-        max_heads=problem.heads,
-        precision=str(problem.precision),
-        rank=problem.rank,
-        biases=problem.biases,
-        noise=problem.noise,
-        max_token=problem.max_token,
-        seed=problem.seed,
-        progress=progress,
-    )
-    found = len(result.model.heads)
-    if problem.count_known and found != problem.heads:
-        raise RecoveryError(
-            f"the answers show {found} heads, not {problem.heads}; if heads may repeat, cancel or be too "
-            f"faint to see, pass max_heads={problem.heads} instead of heads"
-        )
-    return result if isinstance(problem.base, str) else _rebased(result, problem.base)
-
-
-def _rebased(result: Recovery[Attention], base: Fraction) -> Recovery[Attention]:
-    """Softmax in base b is softmax in base e with the logits multiplied by ln b."""
-    factor = round_ball(sharpen(lambda _: 1 / arb(to_fmpq(base)).log(), 53), 53)
-
-    def scaled(rows: Any) -> list[list[Fraction]]:
-        return [[factor * entry for entry in row] for row in rows]
-
-    heads = [
-        (LowRank(scaled(h.factors[0]), h.factors[1]) if h.factors else scaled(h.W), h.v, *scaled([h.b]))
-        for h in result.model.heads
-    ]
-    model = Attention(heads, base, constant=result.model.constant, dim=result.model.dim).canonical()
-    return replace(result, model=model, error=result.error * max(Fraction(1), abs(factor)))
-
-
-def _confirm(oracle: Oracle, problem: Problem, result: Recovery[Attention], count: int) -> int:
-    error = result.error * (_ESTIMATE_SLACK if result.guarantee == "estimated" else 1)
-    for tokens in confirming_inputs(problem, count):
-        answer = read_answer(ask(oracle, tokens), problem, result.queries + oracle.queries)
-        if not is_compatible(result.model, error, problem, tokens, answer):
-            failure = Contradiction(f"the model found fails confirming query {oracle.queries}")
-            raise explain(failure, problem, result.attempts)
-    return oracle.queries

@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from exactattn._limits import MAX_DIM, MAX_HEADS, describe, whole
+from exactattn._limits import MAX_DIM, MAX_HEADS, MAX_LENGTH, describe, whole
 from exactattn.errors import InputError, LimitError
-from exactattn.numbers import rational
+from exactattn.numbers import as_typed, rational
 from exactattn.oracles.formats import FLOAT_TYPES, MAX_MAGNITUDE, Base, Precision, read_base, read_precision
 from exactattn.oracles.oracle import read_noise
 
 METHODS = ("interpolate", "anchored", "isolate")
 DEFAULT_MAX_WEIGHT = Fraction(1000)
+DEFAULT_CONFIRMATIONS = 4
 MAX_INTERPOLATED_HEADS = 64
 MAX_INTERPOLATED_PARAMETERS = 2**22
 MAX_INTERPOLATED_DIGITS = 2**31  # parameters times digits
@@ -35,6 +36,8 @@ class Problem:
     noise: Fraction
     max_weight: Fraction | None
     max_token: Fraction | None
+    confirm: int | None  # None leaves it to `confirmations`
+    offers_biases: bool  # whether the caller can pass biases=True
 
     @classmethod
     def read(
@@ -51,7 +54,9 @@ class Problem:
         biases: Any,
         noise: Any,
         max_weight: Any,
+        confirm: Any,
         max_token: Any = None,
+        offers_biases: bool = True,
     ) -> Problem:
         if (heads is None) == (max_heads is None):
             raise InputError("give either heads (the canonical count) or max_heads (a bound on it)")
@@ -72,8 +77,10 @@ class Problem:
             rank=None if rank is None else whole(rank, "rank", least=1, most=MAX_DIM),
             biases=bool(biases),
             noise=read_noise(noise),
-            max_weight=None if max_weight is None else rational(max_weight, "max_weight"),
-            max_token=None if max_token is None else rational(max_token, "max_token"),
+            max_weight=None if max_weight is None else rational(as_typed(max_weight), "max_weight"),
+            max_token=None if max_token is None else rational(as_typed(max_token), "max_token"),
+            confirm=None if confirm is None else whole(confirm, "confirm", most=MAX_LENGTH),
+            offers_biases=offers_biases,
         )
         problem._check()
         return problem
@@ -103,6 +110,18 @@ class Problem:
                 'method "anchored" takes tiny steps, whose logits are not integers; '
                 'in a rational base give precision in digits, or use method "interpolate"'
             )
+
+    def confirmations(self, heads_found: int) -> int:
+        """How many further queries to ask. By default, a few unless spare answers would show a mistake."""
+        if self.confirm is not None:
+            return self.confirm
+        spare = self.method == "interpolate" and self.dim > 1 and 0 < heads_found == self.heads
+        return 0 if spare or self.method == "isolate" else DEFAULT_CONFIRMATIONS
+
+    @property
+    def bias_advice(self) -> str:
+        """To follow a message that suspects biases."""
+        return " (pass biases=True)" if self.offers_biases else ""
 
     @property
     def is_exact(self) -> bool:

@@ -13,7 +13,7 @@ from exactattn._limits import describe
 from exactattn._progress import progress_bar
 from exactattn.errors import InputError, RecoveryError
 from exactattn.models.attention import Attention
-from exactattn.numbers import Ball, rational, refine, to_fmpq, vector
+from exactattn.numbers import Ball, as_typed, rational, refine, to_fmpq, vector
 from exactattn.recovery import schedule
 from exactattn.recovery.interpolate.directions import Directions, draw
 from exactattn.recovery.interpolate.probes import batches
@@ -61,7 +61,7 @@ def digits_needed(
     >>> report.separation, report.digits > 16
     (Fraction(1, 100000), True)
     """
-    hidden, target = canonical_form(model), rational(error, "error")
+    hidden, target = canonical_form(model), rational(as_typed(error), "error")
     if target <= 0:
         raise InputError(f"error must be positive, not {describe(error)}")
     with progress_bar(None, "searching", unit="recoveries", show=progress) as bar:
@@ -102,7 +102,7 @@ def separation(model: Attention) -> Fraction | None:
 def close_pair(delta: Any, *, dim: int = 3, seed: int = 0) -> Attention:
     """Two Gaussian heads, of which the second's W is moved to exactly `delta` from the first's."""
     first, second = Attention.gaussian(dim, 2, seed).heads
-    step = rational(delta, "delta") / max(abs(entry) for row in second.W for entry in row)
+    step = rational(as_typed(delta), "delta") / max(abs(entry) for row in second.W for entry in row)
     W = [[w + step * e for w, e in zip(*rows)] for rows in zip(first.W, second.W)]
     return Attention([first, (W, second.v)])
 

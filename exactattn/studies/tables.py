@@ -48,7 +48,8 @@ class Row(NamedTuple):
 def trial(task: tuple[int | str, int, int, int]) -> Trial:
     precision, dim, heads, seed = task
     hidden, directions = Attention.gaussian(dim, heads, seed), orthonormal_directions(dim, seed)
-    problem = schedule(dim, heads, precision=DIGITS if precision == DIGITS else _DIGITS_IN_BINARY64)._problem
+    digits = DIGITS if precision == DIGITS else _DIGITS_IN_BINARY64
+    problem = schedule(dim, heads, precision=digits, confirm=0)._problem
     plan = Schedule(problem, directions)
     oracle = hidden.oracle(DIGITS) if precision == DIGITS else hidden.oracle().rounded("float64")
     answers: Iterable[Any] = map(oracle, plan) if precision == DIGITS else list(map(oracle, plan))

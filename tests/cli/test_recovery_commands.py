@@ -1,4 +1,5 @@
 import json
+import pickle
 import re
 import shutil
 from fractions import Fraction
@@ -107,7 +108,8 @@ def test_a_wrong_result_would_be_called_wrong(shell, monkeypatch, guarantee, v):
 def test_a_users_function_is_recovered_and_its_printing_kept_apart(shell):
     done = shell("recover --oracle mine.py:in_base_2 --dim 1 --heads 1 --base 2 --json")
     assert done.json["model"]["heads"] == [{"W": [[2]], "v": [3]}]
-    assert done.err.count("chatter") == done.json["queries"] and "equals_hidden" not in done.json
+    assert done.err.count("chatter") == done.json["queries"] + done.json["confirmations"]
+    assert "equals_hidden" not in done.json
 
 
 @pytest.mark.parametrize(
@@ -161,6 +163,33 @@ def answered_elsewhere(shell):
 def test_the_stored_queries_still_solve(shell, answered_elsewhere):
     found = shell("solve q.jsonl a.txt --json").json
     assert (found["guarantee"], found["model"]["heads"]) == ("exact", [{"W": [[2]], "v": [3]}])
+
+
+def test_the_stored_queries_of_format_2_still_solve(shell):
+    shutil.copy(Path(__file__).parents[1] / "files/format2/queries.jsonl", "q.jsonl")
+    hidden = ea.Attention([([[1]], [2], ["1/2"])])
+    ea.save(hidden, "hidden.json")
+    shell("answer q.jsonl hidden.json -o a.txt")
+    found = shell("solve q.jsonl a.txt --json -o found.json").json
+    assert (found["guarantee"], found["queries"], found["confirmations"]) == ("enclosed", 4, 4)
+    assert ea.parameter_distance(ea.load("found.json"), hidden) < 1e-15
+
+    Path("a.txt").write_text("".join(f"{float(line)}\n" for line in Path("a.txt").read_text().split()))
+    assert "less accurate" in shell("solve q.jsonl a.txt", 1).err
+
+
+def test_a_saved_estimate_says_that_it_is_one(shell):
+    shell("recover demo_model.json --precision float32 -o found.json")
+    assert "estimated, error about" in json.loads(Path("found.json").read_text())["comment"]
+    assert "estimated" in shell("recover found.json --precision float64").err
+    ea.save(ea.load("found.json"), "copy.json")
+    assert Path("copy.json").read_text() == Path("found.json").read_text()
+
+    result = ea.recover(ea.load("demo_model.json").oracle(40), 3, 2)
+    ea.save(pickle.loads(pickle.dumps(result)).model, "enclosed.json")
+    assert "enclosed, error at most" in Path("enclosed.json").read_text()
+    shell("recover demo_model.json -o exact.json")
+    assert "comment" not in Path("exact.json").read_text()
 
 
 def test_altered_files_are_not_solved(shell, answered_elsewhere):

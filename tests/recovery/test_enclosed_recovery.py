@@ -1,3 +1,4 @@
+import math
 import random
 from decimal import Decimal
 from fractions import Fraction as F
@@ -5,14 +6,15 @@ from fractions import Fraction as F
 import flint
 import mpmath
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from reference import in_mpmath
 
 import exactattn as ea
-from exactattn.numbers import to_arb
+from exactattn.numbers import to_arb, to_fmpq, workprec
 from exactattn.oracles import Tokens
 from exactattn.recovery.agreement import is_compatible
+from exactattn.recovery.interpolate.fast_decoder import tight_poles
 
 
 @pytest.mark.parametrize("method", ["interpolate", "anchored"])
@@ -105,3 +107,45 @@ def test_confirming_at_the_digit_limit():
     problem = ea.schedule(1, 1, precision=100_000)._problem
     assert is_compatible(model, F(0), problem, tokens, F(2))
     assert not is_compatible(model, F(0), problem, tokens, 2 + F(1, 2**330_000))
+
+
+@settings(max_examples=150)
+@given(st.integers(1, 6), st.integers(0, 10**6), st.sampled_from([0.01, 1, 4]), st.integers(-40, 60))
+def test_the_fast_decoder_encloses_the_poles_under_the_worst_errors(heads, seed, spread, baseline_bits):
+    """Errors of alternating sign are the worst, and the bound is within a small factor of their effect."""
+    draws = random.Random(seed)
+    ratios = sorted(F(math.exp(draws.gauss(0, spread))) for _ in range(heads))
+    values = [F(draws.gauss(0, 1)) for _ in ratios]
+    error, shift = F(draws.choice((-1, 1)), 2**400), F(draws.choice((-1, 1)), 2 ** (400 - baseline_bits))
+
+    def ball(centre, offset):
+        return to_arb(centre + offset * F(999, 1000), 500) + flint.arb(0, to_fmpq(abs(offset)))
+
+    with workprec(440):
+        exact = [5 + sum(c * r / (m + r) for r, c in zip(ratios, values)) for m in range(1, 2 * heads + 1)]
+        found = tight_poles([ball(y, error * (-1) ** m) for m, y in enumerate(exact)], ball(F(5), shift))
+    assume(found)
+    with workprec(1000):
+        for (ratio, value), r, c in zip(found, ratios, values, strict=True):
+            assert ratio.contains(to_arb(r, 1000)) and value.contains(to_arb(c, 1000))
+        if baseline_bits < -20:
+            assert max(abs(x.mid() - to_fmpq(r)) / x.rad() for (x, _), r in zip(found, ratios)) > 0.05
+
+
+def test_spread_out_logits_keep_their_digits_beyond_the_first_column():
+    hidden = ea.Attention.random(12, 8, seed=3)
+    result = ea.recover(hidden.oracle(180), 12, 8)
+    assert ea.parameter_distance(result.model, hidden) <= result.error < F(1, 10**120)
+
+
+@pytest.mark.parametrize("equal_values", [False, True])
+def test_bridges_that_are_only_checked_still_show_any_wrong_answer(equal_values):
+    first, second = ea.Attention.random(10, 2).heads
+    hidden = ea.Attention([first, (second.W, first.v if equal_values else second.v)])
+    plan = ea.schedule(10, 2, precision=60)
+    answers = list(map(hidden.oracle(60), plan))
+    result = plan.solve(answers)
+    assert ea.parameter_distance(result.model, hidden) <= result.error < 1e-40
+    for index in range(len(answers) - 4, len(answers)):
+        with pytest.raises(ea.RecoveryError):
+            plan.solve([*answers[:index], answers[index] + F(1, 10**45), *answers[index + 1 :]])

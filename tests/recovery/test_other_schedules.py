@@ -22,7 +22,8 @@ def test_anchored_asks_one_query_more_than_there_are_parameters(dim, heads, prec
     hidden = ea.Attention.random(dim, heads, seed=2)
     oracle = hidden.oracle(precision)
     result = ea.recover(oracle, dim, heads, method="anchored")
-    assert oracle.queries == heads * (dim * dim + dim) + 1 == len(ea.schedule(dim, heads, method="anchored"))
+    assert (result.queries, result.confirmations) == (heads * (dim * dim + dim) + 1, 4)
+    assert oracle.queries == result.queries + 4 == len(ea.schedule(dim, heads, method="anchored"))
     assert result.guarantee == ("exact" if precision == "exact" else "enclosed")
     assert ea.parameter_distance(result.model, hidden) <= result.error < 1e-70
 

@@ -105,7 +105,7 @@ def test_confirming_queries_are_counted_apart_and_catch_what_the_schedule_cannot
         return honest(tokens) + F(len(tokens) > 7, 10**9)
 
     options = {"base": base, "precision": precision, "method": method}
-    assert ea.recover(differs_on_long_inputs, 2, 3, **options).model == result.model
+    assert ea.recover(differs_on_long_inputs, 2, 3, confirm=0, **options).model == result.model
     with pytest.raises(ea.RecoveryError, match="confirming query"):
         ea.recover(differs_on_long_inputs, 2, 3, confirm=5, **options)
 
@@ -137,7 +137,7 @@ def test_irrational_entries_are_named_without_a_redraw():
     inner = ea.Attention([([[0]], [1])]).oracle()
     with pytest.raises(ea.RecoveryError, match="irrational"):
         ea.recover(lambda X: inner(X) * ea.exp(1), 1, 1)
-    assert inner.queries == 3
+    assert inner.queries < 40  # one schedule of 7, and the search for a broken law
 
 
 @pytest.mark.parametrize("argument", [{"max_weight": "1e5000"}, {"biases": np.ones(2)}])
@@ -159,6 +159,6 @@ def test_confirming_catches_heads_that_were_chosen_to_escape_the_seed():
     (u, q), (w, _) = (([a - b for a, b in zip(*queries[k])], queries[k][1]) for k in (1, 5))
     W = [[u[1] * q[1], -u[1] * q[0]], [-u[0] * q[1], u[0] * q[0]]]  # unseen by the first u and the first q
     hidden = ea.Attention([([[0, 0], [0, 0]], [1, 1]), (W, [w[1], -w[0]])], base=2)
-    assert len(ea.recover(hidden.oracle(), 2, max_heads=2).model.heads) == 1
-    with pytest.raises(ea.RecoveryError, match="confirming query"):
-        ea.recover(hidden.oracle(), 2, max_heads=2, confirm=3)
+    assert len(ea.recover(hidden.oracle(), 2, max_heads=2, confirm=0).model.heads) == 1
+    result = ea.recover(hidden.oracle(), 2, max_heads=2)
+    assert (result.model, result.attempts) == (hidden, 2)

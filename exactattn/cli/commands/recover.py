@@ -29,7 +29,7 @@ def command(
     max_token: Annotated[
         str | None, Option(metavar="NUMBER", help="A cap on every entry of every token, for isolate.")
     ] = None,
-    confirm: black_box.Confirm = 0,
+    confirm: black_box.Confirm = None,
     output: Output = None,
     plot: Plot = None,
     progress: Progress = None,

@@ -31,7 +31,7 @@ def command(
     rank: black_box.Rank = None,
     noise: black_box.Noise = None,
     max_weight: black_box.MaxWeight = None,
-    confirm: black_box.Confirm = 0,
+    confirm: black_box.Confirm = None,
     output: Output = None,
     progress: Progress = None,
     as_json: Json = False,

@@ -33,6 +33,7 @@ def command(
     biases: black_box.Biases = False,
     noise: Annotated[str, Option(metavar="NUMBER", help="A bound on each answer's absolute error.")] = "0",
     max_weight: black_box.MaxWeight = None,
+    confirm: black_box.Confirm = None,
     plot: Plot = None,
     progress: Progress = None,
     as_json: Json = False,
@@ -51,7 +52,7 @@ def command(
     declared = read_precision(precision or (_DEFAULT_DIGITS if in_base_e else "exact"))
     settings: dict[str, Any] = {"dim": dim, "heads": heads, "max_heads": max_heads, "precision": declared}
     settings |= {"method": method, "base": read_base(base), "seed": seed, "rank": rank, "biases": biases}
-    settings |= {"noise": noise, "max_weight": max_weight}
+    settings |= {"noise": noise, "max_weight": max_weight, "confirm": confirm}
     plan = schedule(**settings)
     if in_base_e and declared == "exact" and plan._problem.is_exact:
         raise InputError(
@@ -65,8 +66,11 @@ def command(
         with plot_to(plot) as ax:
             query_schedule(plan, ax=ax)
     wanted = f"good to {declared} digits" if isinstance(declared, int) else declared
+    confirming = f", of which the last {plan.confirmations} confirm the result" if plan.confirmations else ""
+    document = {"output": output, "queries": len(plan), "confirmations": plan.confirmations}
     emit(
-        {"output": output, "queries": len(plan), "max_length": plan.max_length, "precision": declared},
-        f"{output} holds {len(plan):,} queries of up to {plan.max_length} tokens. Answers must be {wanted}.",
+        document | {"max_length": plan.max_length, "precision": declared},
+        f"{output} holds {len(plan):,} queries of up to {plan.max_length} tokens{confirming}. "
+        f"Answers must be {wanted}.",
         as_json=as_json,
     )

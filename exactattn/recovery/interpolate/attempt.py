@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from exactattn.errors import RecoveryError
 from exactattn.models.attention import Attention
-from exactattn.numbers import to_fraction
+from exactattn.numbers import precisions, to_fraction
 from exactattn.numbers.convert import height_bits, midpoint
 from exactattn.oracles import Tokens
 from exactattn.oracles.formats import FLOAT_TYPES, relative_error, significant_bits
@@ -29,6 +29,8 @@ from exactattn.recovery.result import Guarantee
 Answered = tuple[Batch, list[Answer]]
 MAX_DECODING_BITS = 2**17
 _GUARD_BITS = 32
+_SUSPICIOUS_BITS = 4096  # Probes that this many bits leave undecoded seldom come from attention.
+_LIKELY_HEADS = 4  # under a bound on the heads, the first precision is chosen for this many
 _FLOAT_ROUNDINGS = 16  # a guess at a float oracle's error, which is why its result is only an estimate
 
 
@@ -42,14 +44,31 @@ class _Doubtful(Unlucky):
     """A contradiction, but one that a head hidden from these probes could have caused."""
 
 
-def attempt(problem: Problem, directions: Directions, answered: Iterator[Answered]) -> Finding:
-    """Stops drawing on `answered` as soon as the attempt is known to fail."""
+class SpareQueries(NamedTuple):
+    """What an attempt can learn beyond its schedule."""
+
+    confirming: Callable[[int], list[tuple[Tokens, Answer]]]  # given the number of heads found
+    examine: Callable[[], None] = lambda: None  # raises if the oracle is plainly not attention
+
+
+class _Check(NamedTuple):
+    """An answer that the model found must give, and what to say of the model if it does not."""
+
+    tokens: Tokens
+    answer: Answer
+    complaint: str
+
+
+def attempt(
+    problem: Problem, directions: Directions, answered: Iterator[Answered], spare: SpareQueries
+) -> Finding:
+    """Stops drawing on `answered` once the attempt is known to fail. It is used up before `spare` confirms."""
     if not problem.is_exact:
-        finding = _enclosed(problem, directions, answered)
+        finding = _enclosed(problem, directions, answered, spare)
     elif problem.in_rationals:
-        finding = _exact_in_rationals(problem, directions, answered)
+        finding = _exact_in_rationals(problem, directions, answered, spare)
     else:
-        finding = _exact_in_balls(problem, directions, answered)
+        finding = _exact_in_balls(problem, directions, answered, spare)
     found = len(finding.model.heads)
     if problem.count_known and found < problem.heads:
         raise RecoveryError(
@@ -59,14 +78,28 @@ def attempt(problem: Problem, directions: Directions, answered: Iterator[Answere
     return finding
 
 
-def _parameters(table: LogitTable, answered: Iterable[Answered], checks: list[Answered]) -> Parameters:
+def _parameters(
+    table: LogitTable, answered: Iterable[Answered], spare: SpareQueries
+) -> tuple[Parameters, list[_Check]]:
+    """The solution, and the answers that played no part in it."""
+    checks: list[_Check] = []
     with _doubting(lambda: not table.saw_every_head and bool(table.first_column)):
         for batch, answers in answered:
             if batch.role is Role.CHECK:
-                checks.append((batch, answers))
+                checks += _checks([(batch, answers)], "misses an answer outside the low-rank skeleton")
             else:
                 table.add(batch, answers)
-        return solve(table)
+        parameters = solve(table)
+        for number, (tokens, answer) in enumerate(spare.confirming(len(parameters.heads)), 1):
+            checks.append(_Check(tokens, answer, f"fails confirming query {number}"))
+            if len(tokens) == 1:
+                table.check_lone_token(tokens.runs[0][0], answer)
+    return parameters, checks
+
+
+def _checks(answered: Iterable[Answered], complaint: str = "misses an answer") -> Iterator[_Check]:
+    for batch, answers in answered:
+        yield from (_Check(tokens, answer, complaint) for tokens, answer in zip(batch.queries(), answers))
 
 
 @contextmanager
@@ -79,28 +112,11 @@ def _doubting(something_may_hide: Callable[[], bool]) -> Iterator[None]:
         raise
 
 
-def _verify(parameters: Parameters, answered: Iterable[Answered], agrees: Callable[..., bool]) -> None:
+def _verify(parameters: Parameters, checks: Iterable[_Check], agrees: Callable[..., bool]) -> None:
     with _doubting(lambda: not parameters.at_declared_size):
-        for batch, answers in answered:
-            if not all(map(agrees, batch.queries(), answers)):
-                outside = batch.role is Role.CHECK
-                raise Contradiction(
-                    "the model found misses an answer" + (" outside the low-rank skeleton" if outside else "")
-                )
-
-
-def _exact(parameters: Parameters, model: Attention, kept: list[Answered]) -> Finding:
-    _verify(parameters, _checks_first(kept), partial(reproduces, model))
-    return Finding(model, "exact", Fraction(0))
-
-
-def _checks_first(kept: list[Answered]) -> list[Answered]:
-    return sorted(kept, key=lambda pair: pair[0].role is not Role.CHECK)
-
-
-def _first_miss(model: Attention, kept: list[Answered]) -> tuple[Tokens, Answer]:
-    pairs = chain.from_iterable(zip(batch.queries(), answers) for batch, answers in _checks_first(kept))
-    return next(pair for pair in pairs if not reproduces(model, *pair))
+        for tokens, answer, complaint in checks:
+            if not agrees(tokens, answer):
+                raise Contradiction(f"the model found {complaint}")
 
 
 def _keeping(answered: Iterator[Answered], kept: list[Answered]) -> Iterator[Answered]:
@@ -114,43 +130,59 @@ def _keeping(answered: Iterator[Answered], kept: list[Answered]) -> Iterator[Ans
     return chain(list(kept), fresh())
 
 
-def _exact_in_rationals(problem: Problem, directions: Directions, answered: Iterator[Answered]) -> Finding:
+def _exact_in_rationals(
+    problem: Problem, directions: Directions, answered: Iterator[Answered], spare: SpareQueries
+) -> Finding:
     assert isinstance(problem.base, Fraction)
     kept: list[Answered] = []
     table = LogitTable(problem, directions, RationalArithmetic(problem.base))
-    parameters = _parameters(table, _keeping(answered, kept), [])
-    return _exact(parameters, parameters.model(to_fraction), kept)
+    parameters, checks = _parameters(table, _keeping(answered, kept), spare)
+    model = parameters.model(to_fraction)
+    _verify(parameters, chain(checks, _checks(kept)), partial(reproduces, model))
+    return Finding(model, "exact", Fraction(0))
 
 
-def _exact_in_balls(problem: Problem, directions: Directions, answered: Iterator[Answered]) -> Finding:
+def _exact_in_balls(
+    problem: Problem, directions: Directions, answered: Iterator[Answered], spare: SpareQueries
+) -> Finding:
     """Decode in balls, reconstruct rationals, and raise the precision until every answer is reproduced."""
+
+    def bits_for(heads: int) -> int:
+        return 256 + 96 * heads + 2 * directions.denominator.bit_length()
+
     kept: list[Answered] = []
-    bits, previous = 256 + 96 * problem.heads + 2 * directions.denominator.bit_length(), None
-    while True:
-        model = None
+    likely_heads, previous = problem.heads if problem.count_known else min(problem.heads, _LIKELY_HEADS), None
+    for bits in precisions(bits_for(likely_heads), most=MAX_DECODING_BITS):
+        parameters, model = None, None
+        arithmetic = BallArithmetic(problem.base, bits, Fraction(0), Fraction(0))
         try:
-            table = LogitTable(
-                problem, directions, BallArithmetic(problem.base, bits, Fraction(0), Fraction(0))
-            )
-            parameters = _parameters(table, _keeping(answered, kept), [])
-            model = _reconstructed(parameters, bits)
-            return _exact(parameters, model, kept)
+            table = LogitTable(problem, directions, arithmetic)
+            parameters, checks = _parameters(table, _keeping(answered, kept), spare)
+            model = _reconstructed(parameters, checks, bits)
+            _verify(parameters, chain(checks, _checks(kept)), partial(reproduces, model))
+            return Finding(model, "exact", Fraction(0))
         except (Unresolved, _Doubtful, Contradiction) as failure:
             # A failure that more precision might explain counts once it repeats at twice the precision.
             certain = isinstance(failure, Contradiction) and model is None
             repeated = not isinstance(failure, Unresolved) and previous == (failure.args, model)
             if repeated and model is not None:
                 # A tiny miss hides more digits: an entry 1/3 + 10⁻¹⁰⁰⁰ reads as 1/3 at several precisions.
-                repeated = plainly_misses(model, *_first_miss(model, kept), bits // 4)
-            if certain or repeated or bits >= MAX_DECODING_BITS:
+                miss = next(c for c in chain(checks, _checks(kept)) if not reproduces(model, *c[:2]))
+                repeated = plainly_misses(model, miss.tokens, miss.answer, bits // 4)
+            if certain or (repeated and bits > bits_for(problem.heads)):
                 raise
-            bits, previous = min(2 * bits, MAX_DECODING_BITS), (failure.args, model)
+            if parameters is None and bits >= _SUSPICIOUS_BITS:
+                spare.examine()
+            previous, last = (failure.args, model), failure
+    raise last
 
 
-def _reconstructed(parameters: Parameters, bits: int) -> Attention:
+def _reconstructed(parameters: Parameters, checks: list[_Check], bits: int) -> Attention:
     try:
         return parameters.model(reconstruct)
     except Unresolved:
+        # A wrong declaration can make the entries irrational too, and no precision would mend that.
+        _enclosure(parameters, checks)
         if bits < MAX_DECODING_BITS or parameters.largest_radius() * 2 ** (bits // 2) > 1:
             raise
     # The enclosures are tight, so other directions would fare no better.
@@ -160,16 +192,24 @@ def _reconstructed(parameters: Parameters, bits: int) -> Attention:
     )
 
 
-def _enclosed(problem: Problem, directions: Directions, answered: Iterator[Answered]) -> Finding:
-    checks: list[Answered] = []
+def _enclosed(
+    problem: Problem, directions: Directions, answered: Iterator[Answered], spare: SpareQueries
+) -> Finding:
     try:
-        parameters = _parameters(LogitTable(problem, directions, _inexact(problem)), answered, checks)
-        error, model = parameters.largest_radius(), parameters.model(midpoint)
-        _verify(parameters, checks, partial(is_compatible, model, error, problem))
+        table = LogitTable(problem, directions, _inexact(problem))
+        parameters, checks = _parameters(table, answered, spare)
+        model, error = _enclosure(parameters, checks)
     except _Doubtful as failure:  # From inexact answers, it is the precision that hides a head.
         raise Unresolved(*failure.args) from None
     rigorous = parameters.at_declared_size and problem.precision not in FLOAT_TYPES
     return Finding(model, "enclosed" if rigorous else "estimated", error)
+
+
+def _enclosure(parameters: Parameters, checks: list[_Check]) -> tuple[Attention, Fraction]:
+    """The midpoints and their error bound, if some model within that bound passes the checks."""
+    error, model = parameters.largest_radius(), parameters.model(midpoint)
+    _verify(parameters, checks, partial(is_compatible, model, error, parameters.problem))
+    return model, error
 
 
 def _inexact(problem: Problem) -> Arithmetic:

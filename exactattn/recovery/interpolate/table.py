@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from exactattn.numbers import to_fmpq
+from exactattn.oracles.tokens import Token
 from exactattn.recovery.answers import Answer
 from exactattn.recovery.failures import Contradiction, Unlucky, Unresolved
 from exactattn.recovery.interpolate.arithmetic import Arithmetic, Pole
@@ -54,11 +55,16 @@ class LogitTable:
             elif batch.role is Role.ROW_BRIDGE:
                 self._add_row_bridges(probes)
             elif self.problem.method == "anchored":
-                self._add_by_tracking(batch.column, self._baseline(batch, asked), probes)
+                self._add_by_tracking(batch.column, self._baseline(batch.q, asked), probes)
             elif batch.role is Role.CELL:
                 self._add_cells(batch, asked, probes)
             else:
                 self._add_column_bridges(batch.column, self._bridge_baseline(asked), probes)
+
+    def check_lone_token(self, token: Token, answer: Answer) -> None:
+        """The sum of the values is known far better than any one entry, so this is a sharp test."""
+        with self.arithmetic.scope():
+            self._baseline(token, self.arithmetic.read(answer))
 
     def _add_first_column(self, batch: Batch, baseline: Any, probes: list[list[Any]]) -> None:
         arithmetic = self.arithmetic
@@ -91,9 +97,9 @@ class LogitTable:
     def _times_value_sum(self, q: Sequence[Any]) -> Any:
         return (self.arithmetic.matrix([list(map(to_fmpq, q))]) * self._value_sum)[0, 0]
 
-    def _baseline(self, batch: Batch, asked: Any) -> Any:
+    def _baseline(self, q: Token, asked: Any) -> Any:
         """F([q]), which is affine in q."""
-        step = [a - b for a, b in zip(batch.q, self._first_q)]
+        step = [a - b for a, b in zip(q, self._first_q)]
         inferred = self._first_baseline + self._times_value_sum(step)
         return _asked_or_inferred(self.arithmetic, asked, inferred)
 
@@ -107,7 +113,7 @@ class LogitTable:
             self.first_column[i] = self._match_row(self.arithmetic, anchor, self.first_column[i], bridge)
 
     def _add_cells(self, batch: Batch, asked: Any, probes: list[list[Any]]) -> None:
-        baseline = self._baseline(batch, asked)
+        baseline = self._baseline(batch.q, asked)
         self._column_baseline = self._sharpened(baseline, probes) if asked is None else baseline
         self._unmatched = self._decode(probes, self._column_baseline)
 

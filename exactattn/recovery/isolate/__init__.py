@@ -9,6 +9,6 @@ For long u this is linear between the hyperplanes u ⟂ k_h and jumps at each. I
 isolates it, `weights` reads W_h there, `polish` refines small models, and `held_out` judges the result.
 """
 
-from exactattn.recovery.isolate.attempts import isolate
+from exactattn.recovery.isolate.learner import isolate
 
 __all__ = ["isolate"]

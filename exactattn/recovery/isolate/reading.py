@@ -15,6 +15,7 @@ from exactattn.recovery.isolate.normals import TOO_FAINT, read_normal
 from exactattn.recovery.isolate.pivots import best_direction, clearance, saturating_length
 from exactattn.recovery.isolate.values import read_value
 from exactattn.recovery.isolate.weights import SPARE, Anchor, IsolatedHead, is_sketched
+from exactattn.recovery.problem import Problem
 
 _LOOSEST = 1e-2  # a relative error beyond which a reading is worthless
 _PLAIN_TO_SEE = 300  # in tolerances: a v this large that made no jump belongs to W = 0
@@ -98,8 +99,8 @@ def _query_shrink(box: BlackBox, anchor: Anchor, pivots: Array, biases: bool) ->
     return float(2.0 ** min(0, math.ceil(math.log2(max(shrink, 4 * np.abs(pivots).max() / box.reach)))))
 
 
-def read_heads(layout: Layout, rank: int | None, biases: bool, rng: np.random.Generator) -> Estimate:
-    anchor = layout.anchor
+def read_heads(layout: Layout, problem: Problem, rng: np.random.Generator) -> Estimate:
+    anchor, rank = layout.anchor, problem.rank
     dim, count = len(anchor.query), len(layout.heads) + (layout.averaged is not None)
     width = rank if rank and is_sketched(dim, rank) else dim
     left, values, offsets = np.zeros((count, dim, width)), np.zeros((count, dim)), np.zeros((count, dim))
@@ -110,10 +111,12 @@ def read_heads(layout: Layout, rank: int | None, biases: bool, rng: np.random.Ge
         left[h], values[h] = sign * factor, sign * anchor.values[h]
         if right is not None:
             right[h] = rows
-        if biases:
+        if problem.biases:
             offsets[h] = sign * bias
         elif np.linalg.norm(bias) > max(1e-3, 30 * layout.accuracy) * np.linalg.norm(normal):
-            raise Mismatch("a head's logits are not linear in the query; if it has a bias, pass biases=True")
+            raise Mismatch(
+                f"a head's logits are not linear in the query; it may have biases{problem.bias_advice}"
+            )
     if layout.averaged is not None:
         values[-1] = layout.averaged
     return Estimate(left, right, values, offsets, anchor.constant)

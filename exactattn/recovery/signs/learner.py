@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -12,12 +13,13 @@ from exactattn._limits import describe, whole
 from exactattn._progress import progress_bar
 from exactattn.errors import InputError, LimitError, RecoveryError
 from exactattn.models.attention import Attention
-from exactattn.numbers import rational
+from exactattn.numbers import as_typed, rational
 from exactattn.numbers.convert import midpoint
 from exactattn.oracles import Oracle, Tokens
 from exactattn.oracles.formats import FLOAT_TYPES
+from exactattn.recovery.answers import Answer
 from exactattn.recovery.failures import Contradiction, Unlucky, Unresolved
-from exactattn.recovery.interpolate.attempt import Finding
+from exactattn.recovery.interpolate.attempt import Finding, SpareQueries
 from exactattn.recovery.interpolate.ball_decoder import BallArithmetic
 from exactattn.recovery.interpolate.directions import Directions, Row, draw
 from exactattn.recovery.interpolate.plan import Schedule
@@ -87,6 +89,8 @@ def recover_from_signs(
         biases=False,
         noise=0,
         max_weight=None,
+        confirm=None,
+        offers_biases=False,
     )
     name = "heads" if problem.count_known else "max_heads"
     whole(problem.heads, name, least=1, most=MAX_HEADS)
@@ -124,7 +128,7 @@ def normalised(model: Attention) -> Attention:
 
 
 def _read_tolerance(tolerance: Any) -> Fraction:
-    value = rational(tolerance, "tolerance")
+    value = rational(as_typed(tolerance), "tolerance")
     if value <= 0:
         raise InputError(f"tolerance must be positive, not {describe(tolerance)}")
     if value * 10**MAX_TOLERANCE_DIGITS < 1:
@@ -166,11 +170,9 @@ class _Attempt:
         That must happen, since R(m) tends to uᵀΣv/(m + 1).
         """
         for halvings in range(least, _MOST_HALVINGS + 1):
-            qs = [[entry << halvings for entry in row] for row in self._unscaled.qs]
-            self._halvings = halvings
-            self._directions = Directions(self._unscaled.us, qs, self._unscaled.denominator << halvings)
+            self._halvings, self._directions = halvings, _halved(self._unscaled, halvings)
             self._outputs = Outputs(self._is_positive, self._value_sum, fmpq(1, 1 << (halvings // 2 + 16)))
-            if all(map(self._outputs.has_crossing, Schedule(self._problem, self._directions))):
+            if all(map(self._outputs.has_crossing, Schedule(self._problem, self._directions)._probes())):
                 return
         raise Contradiction(f"R(m) and uᵀΣv differ in sign even when u is halved {_MOST_HALVINGS} times")
 
@@ -232,8 +234,9 @@ class _Attempt:
         while True:
             digits = math.ceil((bits + GUARD_BITS // 2) * math.log10(2))
             plan = Schedule(replace(self._problem, precision=digits), self._directions)
+            outputs = (self._outputs.enclose(tokens, bits) for tokens in plan._probes())
             try:
-                finding = plan._attempt((self._outputs.enclose(x, bits) for x in plan), lambda _: None)
+                finding = plan._attempt(outputs, SpareQueries(partial(self._confirming, bits)))
                 if finding.error <= self._tolerance:
                     return finding
                 cause: RecoveryError = Unresolved("the error bound stays above the tolerance")
@@ -243,6 +246,21 @@ class _Attempt:
             if bits >= most:
                 raise cause
             bits = min(bits + more, most)
+
+    def _confirming(self, bits: int, heads_found: int) -> list[tuple[Tokens, Answer]]:
+        """Outputs in fresh directions. Signs give them only for inputs that have the shape of a probe."""
+        fresh: list[Tokens] = []
+        for number in range(self._problem.confirmations(heads_found)):
+            problem = replace(self._problem, seed=(self._problem.seed + 1) << (32 + number))
+            directions = _halved(_tilted(draw(problem, 0), self._value_sum), self._halvings)
+            fresh += islice(Schedule(problem, directions), 1 + number % 2, 2 + number % 2)
+        return [(x, self._outputs.enclose(x, bits)) for x in fresh if self._outputs.has_crossing(x)]
+
+
+def _halved(directions: Directions, times: int) -> Directions:
+    """With every u halved so many times."""
+    qs = [[entry << times for entry in row] for row in directions.qs]
+    return Directions(directions.us, qs, directions.denominator << times)
 
 
 def _tilted(directions: Directions, value_sum: ValueSum) -> Directions:

@@ -6,15 +6,15 @@ from fractions import Fraction
 from itertools import chain, pairwise
 from typing import Any, Literal, overload
 
-from exactattn._limits import MAX_LENGTH, describe, whole
+from exactattn._limits import describe, whole
 from exactattn._progress import progress_bar
 from exactattn.errors import InputError, LimitError, RecoveryError
 from exactattn.models.attention import Attention
 from exactattn.models.transformer import Transformer
 from exactattn.oracles import Oracle, Tokens
-from exactattn.recovery.agreement import confirming_inputs
 from exactattn.recovery.answers import ask, read_answer
-from exactattn.recovery.entry import recover
+from exactattn.recovery.confirmation import confirming_inputs
+from exactattn.recovery.entry import learn
 from exactattn.recovery.failures import Contradiction, Unlucky, Unresolved
 from exactattn.recovery.problem import Problem
 from exactattn.recovery.result import Recovery
@@ -55,7 +55,7 @@ def recover_transformer(  # type: ignore[misc]
     rank: int | None = None,
     noise: Any = None,
     max_weight: Any = None,
-    confirm: int = 0,
+    confirm: int | None = None,
     progress: bool | None = None,
 ) -> Recovery[Any]:
     """Recover a one-layer Transformer T(X) = wᵀReLU(y(X)) without biases from its outputs alone.
@@ -81,26 +81,32 @@ def recover_transformer(  # type: ignore[misc]
     True
     """
     declared = oracle if isinstance(oracle, Oracle) else Oracle(oracle)
-    shared: dict[str, Any] = {"dim": dim, "heads": heads, "max_heads": max_heads, "method": method}
-    shared |= {"seed": seed, "rank": rank, "max_weight": max_weight}
     problem = Problem.read(
+        dim=dim,
+        heads=heads,
+        max_heads=max_heads,
         precision=declared.precision if precision is None else precision,
         base=declared.base if base is None else base,
-        noise=declared.noise if noise is None else noise,
+        method=method,
+        seed=seed,
+        rank=rank,
         biases=False,
-        **shared,
+        noise=declared.noise if noise is None else noise,
+        max_weight=max_weight,
+        confirm=confirm,
+        offers_biases=False,
     )
-    confirm = whole(confirm, "confirm", most=MAX_LENGTH)
     units = _read_units(units, heads_only, problem)
 
     counter = Oracle(oracle)
+    # The search for units holds the whole model against inputs of its own, and so confirms the heads.
+    odd_problem = replace(problem, noise=2 * problem.noise, confirm=0 if units else problem.confirm)
     try:
-        odd = recover(
-            odd_part(counter, problem), confirm=0 if units else confirm, progress=progress, **shared
-        )
+        odd = learn(odd_part(counter, problem), odd_problem, progress)
     except RecoveryError as failure:
-        cause = str(failure).replace(" (pass biases=True)", "")
-        raise RecoveryError(f"in the odd part T(X) − T(−X), for which {_HEAD_CONDITIONS}: {cause}") from None
+        raise RecoveryError(
+            f"in the odd part T(X) − T(−X), for which {_HEAD_CONDITIONS}: {failure}"
+        ) from None
     if units is None:
         confirmations = 2 * odd.confirmations
         return replace(odd, queries=counter.queries - confirmations, confirmations=confirmations)
@@ -111,9 +117,10 @@ def recover_transformer(  # type: ignore[misc]
         learner = _UnitLearner(counter, problem, odd.model, units, bar)
         model, paths = learner.learn()
         queries, max_length = counter.queries, counter.max_length
-        learner.confirm(model, confirm)
+        learner.confirm(model, problem.confirm or 0)
     attempts = odd.attempts + paths - 1
-    return Recovery(model, queries, max_length, attempts, "exact", Fraction(0), confirm, problem.method)
+    confirmations = counter.queries - queries
+    return Recovery(model, queries, max_length, attempts, "exact", Fraction(0), confirmations, problem.method)
 
 
 def _read_units(units: Any, heads_only: Any, problem: Problem) -> int | None:
