@@ -12,7 +12,7 @@ from exactattn.oracles.formats import relative_error
 from exactattn.recovery.problem import Problem
 
 _PLAIN_SHARE = 1 / 200  # A gap counts only if no rounding, even an undeclared one, is likely to explain it.
-_TRIALS = 3
+_TRIALS = 2
 _SHORT = Fraction(1, 2**40)
 
 Token = list[Fraction]
@@ -23,15 +23,14 @@ class BrokenLaw(RecoveryError):
 
 
 def examine(oracle: Callable[[Tokens], Any], problem: Problem) -> None:
-    """Ask a few dozen short queries of an oracle on which recovery is failing, and raise what they show."""
+    """Ask about thirty short queries of an oracle on which recovery is failing, and raise what they show."""
     draws, examiner = random.Random(f"laws {problem.seed}"), _Examiner(oracle, problem)
     unit = Fraction(1, 1 if problem.in_rationals else 4 << (problem.dim.bit_length() // 2))
     while problem.max_token is not None and 16 * unit > problem.max_token:
         unit /= 2
     for _ in range(_TRIALS):
-        a, b, q = (
-            [draws.choice((-1, 1)) * draws.randint(1, 4) * unit for _ in range(problem.dim)] for _ in "abq"
-        )
+        columns = [draws.sample((-4, -3, -2, -1, 1, 2, 3, 4), 3) for _ in range(problem.dim)]
+        a, b, q = ([entry * unit for entry in token] for token in zip(*columns))
         try:
             finding = next(examiner.findings(a, b, q), None)
         except Exception:  # The failure that led here is still the better thing to report.

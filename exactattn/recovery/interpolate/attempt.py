@@ -62,7 +62,7 @@ class _Check(NamedTuple):
 def attempt(
     problem: Problem, directions: Directions, answered: Iterator[Answered], spare: SpareQueries
 ) -> Finding:
-    """Stops drawing on `answered` once the attempt is known to fail. It is used up before `spare` confirms."""
+    """Stops drawing on `answered` once the attempt is known to fail. `spare` confirms after its end."""
     if not problem.is_exact:
         finding = _enclosed(problem, directions, answered, spare)
     elif problem.in_rationals:
