@@ -11,12 +11,12 @@ from functools import partial
 from typing import Any
 
 from exactattn._limits import describe, whole
+from exactattn.arrays.bases import read_base
 from exactattn.errors import InputError
 from exactattn.models.attention import Attention, check_size
 from exactattn.numbers import rational, to_text
 from exactattn.numbers.claim_numbers import Integer
 from exactattn.numbers.reading import items
-from exactattn.oracles.formats import read_base
 from proofs_check.engine.domain import Domain, complexity
 from proofs_check.engine.space_kinds import Drawn, Finite, Product, Real, Space, as_space, union
 

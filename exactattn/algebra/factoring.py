@@ -54,7 +54,7 @@ def factor(polynomial: Any) -> Factorization:
     if poly.degree() < 0:
         raise InputError("the zero polynomial has no factorization: every number is a root of it")
     pairs = [(Polynomial._wrap(f / f.leading_coefficient()), int(k)) for f, k in poly.factor()[1]]
-    pairs.sort(key=lambda pair: (pair[0].degree, pair[0].coefficients[::-1]))
+    pairs.sort(key=lambda pair: (pair[0].degree, pair[0].coefficients.tolist()[::-1]))
     return Factorization(to_fraction(poly.leading_coefficient()), tuple(pairs))
 
 

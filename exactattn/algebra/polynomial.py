@@ -10,6 +10,7 @@ from flint import fmpq_poly, fmpz
 
 from exactattn._limits import check_bits, whole
 from exactattn.algebra.limits import MAX_DEGREE, check_division, check_size, height
+from exactattn.arrays import Array
 from exactattn.errors import DivisionByZero, InputError
 from exactattn.numbers import rational, scalar, to_fmpq, to_fraction, to_text, vector
 from exactattn.numbers.convert import height_bits, to_latex
@@ -69,9 +70,9 @@ class Polynomial:
         return cls._wrap(product)
 
     @property
-    def coefficients(self) -> tuple[Fraction, ...]:
+    def coefficients(self) -> Array:
         """From the constant up to the leading coefficient; empty for the zero polynomial."""
-        return tuple(map(to_fraction, self._poly.coeffs()))
+        return Array.of([self.degree + 1], map(to_fraction, self._poly.coeffs()))
 
     @property
     def degree(self) -> int:

@@ -12,7 +12,8 @@ from flint import acb, arb
 from exactattn.algebra.factoring import factor
 from exactattn.algebra.limits import check_total
 from exactattn.algebra.polynomial import Polynomial
-from exactattn.numbers import Ball, bits_for, to_arb, to_text, workprec
+from exactattn.errors import LimitError
+from exactattn.numbers import Ball, bits_for, precisions, to_arb, to_text, workprec
 from exactattn.numbers.convert import to_latex
 
 
@@ -63,15 +64,16 @@ def roots(polynomial: Any, *, digits: int | None = None, real: bool = False) -> 
     >>> roots([-2, 0, 0, 1], digits=10, real=True)
     (<Root [1.259921050 +/- ...]>,)
     """
-    factors, bits = factor(polynomial).factors, bits_for(digits)
-    while True:
+    factors = factor(polynomial).factors
+    for bits in precisions(bits_for(digits)):
         check_total(bits * sum(base.degree for base, _ in factors), "enclosing these roots")
         with workprec(bits):
             found = [(z, base, k) for base, k in factors for z in _enclosures(base, bits)]
         # flint isolates the roots of one factor; those of different factors may still need parting.
         if not any(f is not g and z.overlaps(w) for (z, f, _), (w, g, _) in combinations(found, 2)):
             break
-        bits *= 2
+    else:
+        raise LimitError("two roots are too close to tell apart within the limit on precision")
     with workprec(2 * bits):
         found.sort(key=lambda item: (not item[0].imag.is_zero(), item[0].real.mid(), item[0].imag.mid()))
     listed = (

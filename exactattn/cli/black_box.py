@@ -56,7 +56,7 @@ def check_declarations(
     hidden: Any, dim: int | None, base: str | None, heads: int | None, max_heads: int | None
 ) -> int:
     """The dimension. `hidden` is the file's model, or None for the user's oracle."""
-    from exactattn.oracles.formats import read_base
+    from exactattn.arrays.bases import read_base
 
     if hidden is None:
         if dim is None or (heads is None and max_heads is None):

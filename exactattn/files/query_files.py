@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from exactattn.arrays.bases import read_base
 from exactattn.errors import InputError
 from exactattn.files.atomic import atomic_writer
 from exactattn.files.sources import PathLike, check_file_size, decode, naming, read_bytes
@@ -13,7 +14,7 @@ from exactattn.files.strict_json import check_format, parse_json, stored, valida
 from exactattn.numbers import rational, to_text
 from exactattn.numbers.printing import approximation
 from exactattn.oracles import Tokens
-from exactattn.oracles.formats import FLOAT_TYPES, Precision, read_base, read_precision, round_to
+from exactattn.oracles.formats import FLOAT_TYPES, Precision, read_precision, round_to
 
 FORMAT = 2  # which added the confirming queries
 
@@ -120,6 +121,6 @@ def _line(tokens: Tokens) -> str:
 
 def _holds(line: str, tokens: Tokens) -> bool:
     try:
-        return Tokens.of(parse_json(line)) == tokens
+        return bool(Tokens.of(parse_json(line)) == tokens)
     except InputError:
         return False

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 from flint import arb
 
+from exactattn.arrays.bases import Base
 from exactattn.errors import InputError
 from exactattn.models.exact import exact_output
 from exactattn.models.scoring import Scorer
 from exactattn.numbers import precisions, to_fmpq, workprec
 from exactattn.numbers.ball import sharpen
 from exactattn.numbers.convert import to_mpq
-from exactattn.oracles.formats import Base, round_ball, round_to, significant_bits
+from exactattn.oracles.formats import round_ball, round_to, significant_bits
 from exactattn.oracles.tokens import Run, Token, Tokens
 
 _GUARD_BITS = 40

@@ -6,13 +6,12 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactattn._limits import check_bits
-from exactattn.arrays.bases import integer_exponent
+from exactattn.arrays.bases import Base, integer_exponent
 from exactattn.models.scoring import Scorer
 from exactattn.numbers import to_fraction
 from exactattn.numbers.convert import height_bits, to_mpq
 from exactattn.numbers.expnumber import Ratio, from_ratios
 from exactattn.numbers.expsums import ONE, collect
-from exactattn.oracles.formats import Base
 from exactattn.oracles.tokens import Tokens
 
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from exactattn.arrays.bases import Base
 from exactattn.errors import InputError
 from exactattn.models.head import Head
-from exactattn.oracles.formats import FLOAT_TYPES, Base
+from exactattn.oracles.formats import FLOAT_TYPES
 from exactattn.oracles.tokens import Tokens
 
 

@@ -1,4 +1,4 @@
-"""How an oracle's answers are to be read: their precision, and the base of the softmax."""
+"""How an oracle's answers are to be read: exactly, to a number of digits, or as floats."""
 
 import math
 from fractions import Fraction
@@ -9,16 +9,13 @@ import numpy as np
 from flint import arb
 
 from exactattn._limits import MAX_DIGITS, describe, whole
-from exactattn.errors import InputError, LimitError
-from exactattn.numbers import rational, to_arb
-from exactattn.numbers.convert import dyadic, height_bits, midpoint
+from exactattn.errors import InputError
+from exactattn.numbers import to_arb
+from exactattn.numbers.convert import dyadic, midpoint
 
 Precision = str | int  # "exact", "float64", "float32", or a number of significant digits
-Base = str | Fraction  # "e" or a rational
 
 FLOAT_TYPES: dict[Precision, type[np.floating]] = {"float64": np.float64, "float32": np.float32}
-MAX_BASE_BITS = 2**13
-MAX_MAGNITUDE = 10**300  # of a base, its reciprocal, and a bound on the weights
 
 
 def read_precision(precision: Any) -> Precision:
@@ -31,22 +28,6 @@ def read_precision(precision: Any) -> Precision:
     raise InputError(
         f'precision must be "exact", a number of digits, "float64" or "float32", not {describe(precision)}'
     )
-
-
-def read_base(base: Any) -> Base:
-    if isinstance(base, str) and base.strip() == "e":
-        return "e"
-    if isinstance(base, float) and base == math.e:
-        raise InputError('the float math.e is a rational near e; for the usual softmax write base="e"')
-    value = rational(base, 'base (which is "e" or a rational)')
-    if value <= 0 or value == 1:
-        raise InputError(f'base must be "e" or a positive rational other than 1, not {describe(base)}')
-    if height_bits(value) > MAX_BASE_BITS or max(value, 1 / value) > MAX_MAGNITUDE:
-        raise LimitError(
-            f"the base is past the limit: it must lie between 1e-300 and 1e300, with at most "
-            f"{MAX_BASE_BITS:,} bits in its numerator and denominator"
-        )
-    return value
 
 
 def significant_bits(precision: Precision) -> int:

@@ -11,11 +11,12 @@ from typing import Any
 from flint import arb
 
 from exactattn._limits import describe, whole
+from exactattn.arrays.bases import read_base
 from exactattn.errors import InputError
 from exactattn.numbers import Ball, as_typed, rational, scalar
 from exactattn.numbers.from_sympy import from_sympy
 from exactattn.numbers.scalar_base import is_formula
-from exactattn.oracles.formats import FLOAT_TYPES, read_base, read_precision, round_to
+from exactattn.oracles.formats import FLOAT_TYPES, read_precision, round_to
 from exactattn.oracles.tokens import Tokens
 
 _NOISE_STEPS = 2**64

@@ -11,26 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactattn._limits import MAX_DIM, MAX_LENGTH, whole
+from exactattn.arrays import Array
+from exactattn.arrays.grid import Grid
 from exactattn.numbers import matrix, to_text
 from exactattn.numbers.integer_form import IntegerForm
 
 
-class _Frozen(Sequence[Any]):
-    """A read-only sequence that equals any list or tuple with the same members."""
-
-    __slots__ = ()
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, _Frozen | list | tuple):
-            return NotImplemented
-        return len(self) == len(other) and all(a == b for a, b in zip(self, other))
-
-    def __hash__(self) -> int:
-        return hash(tuple(self))
-
-
-class Token(_Frozen):
-    """One token: a sequence of Fractions."""
+class Token(Array):
+    """One token: an Array of Fractions."""
 
     __slots__ = ("_column", "_entries", "_size")
 
@@ -55,44 +43,47 @@ class Token(_Frozen):
             self._column = IntegerForm.column(self.entries)
         return self._column
 
+    @property
+    def _grid(self) -> Grid:  # type: ignore[override]
+        return Grid((self._size,), self.entries)
+
     def __len__(self) -> int:
         return self._size
 
-    def __getitem__(self, index: Any) -> Any:
-        return self.entries[index]
+    def __getitem__(self, key: Any) -> Any:
+        return self.entries[key] if type(key) is int else super().__getitem__(key)
 
     def __iter__(self) -> Iterator[Fraction]:
         return iter(self.entries)
 
-    def tolist(self) -> list[Fraction]:
-        return list(self.entries)
-
     def __reduce__(self) -> tuple[Any, ...]:
         return Token, (self.entries,)
-
-    def __repr__(self) -> str:
-        return f"[{', '.join(map(to_text, self))}]"
 
 
 Run = tuple[Token, int]
 
 
-class Tokens(_Frozen):
-    """A sequence of tokens; the last one is the query. `numpy.asarray(tokens, dtype=float)` converts it."""
+class Tokens(Array):
+    """An Array with one token in each row; the last is the query.
 
-    __slots__ = ("_array", "_length", "_runs", "dim")
+    `numpy.asarray(tokens, dtype=float)` converts it to floats.
+    """
+
+    __slots__ = ("_array", "_expanded", "_length", "_runs", "dim")
 
     def __init__(self, runs: Iterable[Run]) -> None:
         """From (token, number of repeats) pairs."""
         self._runs: tuple[Run, ...] | None = tuple(runs)
         self._array: NDArray[np.floating] | None = None
-        self._length = 0
+        self._expanded: Grid | None = None
+        length = 0
         for token, count in self._runs:
-            self._length += count
-            self.dim = len(token)
+            length += count
+            self.dim = token._size
+        self._length = length
 
     @classmethod
-    def of(cls, rows: Any) -> Tokens:
+    def of(cls, rows: Any) -> Tokens:  # type: ignore[override]
         """From a matrix with one token in each row."""
         if isinstance(rows, Tokens):
             return rows
@@ -116,24 +107,30 @@ class Tokens(_Frozen):
             self._runs = Tokens.from_fractions(matrix(self._array, "tokens")).runs
         return self._runs
 
+    @property
+    def _grid(self) -> Grid:  # type: ignore[override]
+        if self._expanded is None:
+            self._expanded = Grid(self.shape, tuple(chain.from_iterable(self)))
+        return self._expanded
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._length, self.dim
+
     def __len__(self) -> int:
         return self._length
 
     def __iter__(self) -> Iterator[Token]:
         return chain.from_iterable(repeat(token, count) for token, count in self.runs)
 
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return list(self)[index]
-        position = range(self._length)[index]
+    def __getitem__(self, key: Any) -> Any:
+        if type(key) is not int:
+            return super().__getitem__(key)
+        position = range(self._length)[key]
         for token, count in self.runs:
             if position < count:
                 return token
             position -= count
-
-    def tolist(self) -> list[list[Fraction]]:
-        """Nested lists; `mpmath.matrix(tokens)` relies on this."""
-        return [token.tolist() for token in self]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if self._array is not None and (dtype is None or np.dtype(dtype).kind == "f"):
@@ -145,7 +142,12 @@ class Tokens(_Frozen):
         return Tokens, (self.runs,)
 
     def __repr__(self) -> str:
-        return f"Tokens({', '.join(f'{token} × {n}' if n > 1 else repr(token) for token, n in self.runs)})"
+        runs = (
+            f"[{', '.join(map(to_text, token))}]" + (f" × {n}" if n > 1 else "") for token, n in self.runs
+        )
+        return f"Tokens({', '.join(runs)})"
+
+    __str__ = __repr__
 
 
 def _is_float_matrix(rows: Any) -> bool:

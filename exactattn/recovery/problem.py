@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from exactattn._limits import MAX_DIM, MAX_HEADS, MAX_LENGTH, describe, whole
+from exactattn.arrays.bases import MAX_MAGNITUDE, Base, read_base
 from exactattn.errors import InputError, LimitError
 from exactattn.numbers import as_typed, rational
-from exactattn.oracles.formats import FLOAT_TYPES, MAX_MAGNITUDE, Base, Precision, read_base, read_precision
+from exactattn.oracles.formats import FLOAT_TYPES, Precision, read_precision
 from exactattn.oracles.oracle import read_noise
 
 METHODS = ("interpolate", "anchored", "isolate")

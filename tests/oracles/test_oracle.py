@@ -83,3 +83,15 @@ def test_derived_oracles_take_answers_from_flint_and_sympy():
     assert in_balls.signs()([[1]]) is True
     assert abs(in_balls.noisy("1e-9")([[1]]) - F(1, 3)) < "2e-9"
     assert ea.Oracle(lambda _: sympy.E).rounded("float64")([[1]]) == np.e
+
+
+@pytest.mark.parametrize("rows", [[[1, 2], [3, 4], [3, 4]], np.array([[1.0, 2], [3, 4], [3, 4]])])
+def test_tokens_act_as_arrays(rows):
+    X = ea.Oracle(lambda tokens: tokens)(rows)
+    assert isinstance(X, ea.Array) and isinstance(X[0], ea.Array)
+    assert (2 * X[0], X[0] + X[1], X @ X[-1]) == ((2, 4), (4, 6), (11, 25, 25))
+    assert (X.shape, X[1, 0], X[:, 1], X.T[0], X[:-1].shape) == ((3, 2), 3, (2, 4, 4), (1, 3, 3), (2, 2))
+    assert (2 * X).tolist() == [[2, 4], [6, 8], [6, 8]] and X.sum(axis=0) == (7, 10)
+    assert hash(X) == hash(ea.array(rows)) == hash(((1, 2), (3, 4), (3, 4)))
+    with pytest.raises(TypeError, match="ambiguous"):
+        X[0] + tuple(X[1])

@@ -44,8 +44,9 @@ def command(
     each, in order, to `exactattn solve`. --plot draws each query's length and purpose.
     """
     from exactattn._progress import progress_bar
+    from exactattn.arrays.bases import read_base
     from exactattn.files.query_files import write_queries
-    from exactattn.oracles.formats import read_base, read_precision
+    from exactattn.oracles.formats import read_precision
     from exactattn.recovery import schedule
 
     in_base_e = read_base(base) == "e"

@@ -11,8 +11,8 @@ from flint import arb, arb_mat, arb_poly, fmpq
 
 from exactattn.algebra.enclosed_roots import NonRealRoot
 from exactattn.algebra.prony import atoms, recurrence
+from exactattn.arrays.bases import Base
 from exactattn.numbers import to_arb, to_fmpq, workprec
-from exactattn.oracles.formats import Base
 from exactattn.recovery.answers import Answer
 from exactattn.recovery.failures import Contradiction, Unresolved
 from exactattn.recovery.interpolate.arithmetic import Pole

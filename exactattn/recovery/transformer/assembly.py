@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise, product
 
+from exactattn.arrays import inner
 from exactattn.errors import LimitError
 from exactattn.models.attention import Attention
-from exactattn.models.blocks import inner
 from exactattn.models.transformer import Transformer
 from exactattn.numbers import to_fmpq_mat
 from exactattn.recovery.failures import Contradiction

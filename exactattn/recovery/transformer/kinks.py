@@ -10,8 +10,8 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
+from exactattn.arrays import inner
 from exactattn.errors import RecoveryError
-from exactattn.models.blocks import inner
 from exactattn.recovery.failures import Contradiction, Unlucky
 
 Vector = tuple[Fraction, ...]

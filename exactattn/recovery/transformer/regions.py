@@ -14,9 +14,9 @@ from typing import Any
 
 from flint import arb, arb_mat, fmpq, fmpz_mat
 
+from exactattn.arrays import inner, softmax
 from exactattn.models.attention import Attention
-from exactattn.models.blocks import inner, softmax
-from exactattn.numbers import to_arb, to_fmpq, to_fmpq_mat, workprec
+from exactattn.numbers import precisions, to_arb, to_fmpq, to_fmpq_mat, workprec
 from exactattn.oracles.tokens import Token, Tokens
 from exactattn.recovery.failures import Contradiction, Unresolved
 from exactattn.recovery.interpolate.attempt import MAX_DECODING_BITS
@@ -93,8 +93,7 @@ def distinguishing_directions(
 
 def _solve(weights: list[Any], responses: list[Any], us: list[Vector], gradient: Vector) -> Vector | None:
     """None if the g_h fail to add up to the single-token gradient, as when some unit has switched."""
-    bits = 256
-    while bits <= MAX_DECODING_BITS:
+    for bits in precisions(256, most=MAX_DECODING_BITS):
         systems = [
             ([[to_arb(p, bits) for p in row] for row in matrix], [[to_arb(y, bits)] for y in column])
             for matrix, column in zip(weights, responses)
@@ -105,5 +104,4 @@ def _solve(weights: list[Any], responses: list[Any], us: list[Vector], gradient:
             if not all(sum(row, -arb(to_fmpq(g))).contains(0) for row, g in zip(values.tolist(), gradient)):
                 return None
             return tuple(map(reconstruct, values.transpose().entries()))
-        bits *= 2
     raise Unresolved("an entry of V is not recognisable as a rational")

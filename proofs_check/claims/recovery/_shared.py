@@ -105,7 +105,7 @@ def recorded_run(hidden: Attention, *, precision: str | int = "exact", **options
 
     The stated counts are the schedule's, so no confirming queries follow it.
     """
-    options |= {"dim": hidden.dim, "base": hidden.base, "precision": precision}
+    options |= {"dim": hidden.dim, "base": hidden.base, "precision": precision, "confirm": 0}
     planned, oracle = list(schedule(**options)), hidden.oracle(precision, record=True)
-    result = recover(lambda tokens: oracle(tokens), confirm=0, progress=False, **options)
+    result = recover(lambda tokens: oracle(tokens), progress=False, **options)
     return Run(hidden, planned, oracle, result)

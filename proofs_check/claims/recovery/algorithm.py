@@ -115,7 +115,7 @@ def _decoders(d: Any) -> Any:
 def count(d: int, H: int) -> Any:
     """The library's schedule has the stated length, up to d = 32 and H = 16. For d ≤ 8 its queries are also
     counted one by one: a single token, and 2d² − 1 of each length from 2 to 2H + 1."""
-    queries = ea.schedule(d, H)
+    queries = ea.schedule(d, H, confirm=0)
     lengths = {1: 1} | dict.fromkeys(range(2, 2 * H + 2), _decoders(d))
     return len(queries) == _count(d, H) and (d > 8 or Counter(map(len, queries)) == lengths)
 
@@ -161,7 +161,7 @@ def shorter(d: int, H: int) -> Any:
 
 def _invisible(H_0: int, seed: int) -> Attention:
     """A model with one head more than the schedule has queries, whose v make every answer zero."""
-    queries = list(ea.schedule(1, max_heads=H_0, base=2, seed=seed))
+    queries = list(ea.schedule(1, max_heads=H_0, base=2, seed=seed, confirm=0))
     weights = range(len(queries) + 1)
     answers = [[Attention([([[W]], [1])], base=2)(X) for W in weights] for X in queries]
     cofactors = [(-1) ** W * determinant([row[:W] + row[W + 1 :] for row in answers]) for W in weights]
@@ -174,7 +174,7 @@ def _invisible_certificate(H_0: int, seed: int) -> Any:
         "all(attention(hidden, X) == 0 for X in queries)",
         "attention(hidden, other) != 0",
         hidden=hidden,
-        queries=list(ea.schedule(1, max_heads=H_0, base=2, seed=seed)),
+        queries=list(ea.schedule(1, max_heads=H_0, base=2, seed=seed, confirm=0)),
         other=ea.separating_input(hidden, Attention([], base=2, dim=1)),
     )
 

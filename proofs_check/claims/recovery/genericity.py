@@ -213,7 +213,7 @@ def rate_one_event(size: int) -> Any:
 
 
 def _is_recovered(model: Attention, us: Matrix, qs: Matrix) -> bool:
-    problem = ea.schedule(model.dim, len(model.heads), base=model.base)._problem
+    problem = ea.schedule(model.dim, len(model.heads), base=model.base, confirm=0)._problem
     plan = Schedule(problem, Directions([list(map(int, u)) for u in us], [list(map(int, q)) for q in qs], 1))
     try:
         return plan.solve(map(model, plan)).model == model

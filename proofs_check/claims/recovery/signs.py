@@ -161,7 +161,8 @@ def _recovered(hidden: Attention, tolerance: Fraction) -> tuple[Any, int]:
 @claim(size=spaces.choice([(1, 1), (2, 2)]), seed=spaces.choice([0]))
 def membership(size: tuple[int, int], seed: int) -> Any:
     """Signs alone give a random model's W_h, and its v_h up to a common positive factor, to within 2⁻⁴⁰ and
-    to within 2⁻⁸⁰. Each further bit costs about one query for each of the 4Hd² − 2H + d − 1 bisections."""
+    to within 2⁻⁸⁰. Each further bit costs about one query for each of the 4Hd² − 2H + d − 1 bisections,
+    and for the four that confirm the result when d = 1."""
     (d, H), hidden = size, Attention.random(*size, seed)
     assume(any(_value_sum(hidden)))
     counts = []
@@ -171,7 +172,7 @@ def membership(size: tuple[int, int], seed: int) -> Any:
         if not (within and result.guarantee == "enclosed" and result.queries == queries):
             return False
         counts.append(queries)
-    return counts[1] - counts[0] <= 44 * (4 * H * d * d - 2 * H + d - 1)
+    return counts[1] - counts[0] <= 44 * (4 * H * d * d - 2 * H + d - 1 + 4 * (d == 1))
 
 
 @entry(

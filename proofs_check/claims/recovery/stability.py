@@ -76,7 +76,7 @@ def _twins(delta: Fraction, gap: Fraction) -> tuple[Attention, Attention]:
 
 
 def _queries() -> list[Any]:
-    return [[list(token) for token in tokens] for tokens in ea.schedule(1, 2, noise=1)]
+    return [[list(token) for token in tokens] for tokens in ea.schedule(1, 2, noise=1, confirm=0)]
 
 
 def _noise_that_confuses(delta: Fraction, gap: Fraction) -> Any:

@@ -86,7 +86,9 @@ def twice_the_queries(d: int, H: int, seed: int) -> Any:
     hidden = Transformer.random(d, H, 4, seed)
     odd, oracle = hidden.odd_part(), hidden.oracle()
     assume(len(odd.canonical().heads) == H)
-    result = recover_transformer(lambda X: oracle(X), d, H, heads_only=True, seed=seed, progress=False)
+    result = recover_transformer(
+        lambda X: oracle(X), d, H, heads_only=True, seed=seed, confirm=0, progress=False
+    )
     cost = 2 * (4 * H * d * d - 2 * H + 1), 2 * H + 1
     return (
         result.model == odd
