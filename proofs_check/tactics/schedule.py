@@ -7,6 +7,8 @@ from functools import partial
 
 from proofs_check.checker.signs import NONNEGATIVE, POSITIVE, Signs
 from proofs_check.checker.terms import Poly
+from proofs_check.tactics.combinations.limits import by_limit
+from proofs_check.tactics.combinations.search import by_combination
 from proofs_check.tactics.delegation import at_each_index, by_tactic
 from proofs_check.tactics.drafts import Argument, Draft
 from proofs_check.tactics.facts import generic_indices
@@ -16,7 +18,7 @@ from proofs_check.tactics.tasks import Tactic
 ALLOWANCES = (150_000, 600_000, 2_500_000, 10_000_000)
 
 # The tactics for any length.
-TACTICS: list[Tactic] = []
+TACTICS: list[Tactic] = [by_combination, by_limit]
 
 
 def arguments_for(draft: Draft, f: Poly, wanted: Signs) -> Iterator[Argument]:

@@ -1,0 +1,17 @@
+"""Inequalities at any length: write the gap as a sum of small facts, each with an evident sign.
+
+| Module | Job |
+|---|---|
+| `forms` | looking into normal forms, and substituting in them |
+| `pages` | writing forms in the user's terms, and collecting the steps of a proof |
+| `facts` | a form with a known sign, and the expression that shows it |
+| `samples` | values in floating point, which rule out most candidates before any algebra is done |
+| `scenes` | the hypotheses, and the indices that stand for every place |
+| `structure` | the weights, vectors, signs, maxima and bounds of a goal |
+| `templates` | small facts built from that structure |
+| `library`, `citations` | standard lemmas with their proofs, and matching them and the user's to a goal |
+| `columns` | multiplying facts so that their terms cancel those of the goal |
+| `programme` | choosing among the products by a linear programme, and solving it exactly |
+| `reductions`, `lines`, `limits` | ways to replace a goal by easier ones |
+| `search` | the order in which all this is tried |
+"""

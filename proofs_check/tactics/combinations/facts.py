@@ -1,0 +1,166 @@
+"""A form with a known sign, and the expression that makes the sign evident to the checker."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+from proofs_check.checker.functions import exp_form
+from proofs_check.checker.limits import Number
+from proofs_check.checker.signs import NONNEGATIVE, POSITIVE, ZERO, Signs, signs_of_product, signs_of_sum
+from proofs_check.checker.terms import Atom, Poly, renamed, single, summed, total
+from proofs_check.tactics.combinations.forms import ONE, body_at, generics, of, unique
+from proofs_check.tactics.combinations.pages import Page, base, factor, is_plain_size, joined, product
+
+
+@dataclass(frozen=True, eq=False)
+class Fact:
+    """`signs` is POSITIVE, NONNEGATIVE or ZERO. `cost` says how much it burdens a reader."""
+
+    form: Poly
+    signs: Signs
+    write: Callable[[Page], str]
+    cost: float = 1
+
+    def __mul__(self, other: Fact) -> Fact:
+        return Fact(
+            self.form * other.form,
+            signs_of_product(self.signs, other.signs),
+            lambda page: product(1, [self.write(page), other.write(page)]).replace("*1/", "/"),
+            self.cost + other.cost,
+        )
+
+    def __add__(self, other: Fact) -> Fact:
+        return combination([(1, self), (1, other)])
+
+    def scaled(self, weight: Number) -> Fact:
+        return combination([(weight, self)])
+
+    def at(self, old: Atom, new: Atom) -> Fact:
+        def write(page: Page) -> str:
+            (index,) = page.current(of(new)).atoms
+            with page.reading({old: index} | {x: y for x, y in page.renaming.items() if x is not old}):
+                return self.write(page)
+
+        return Fact(renamed(self.form, old, new), self.signs, write, self.cost)
+
+    def summed(self, index: Atom) -> Fact:
+        def write(page: Page) -> str:
+            def member(new: Atom) -> str:
+                with page.reading(page.renaming | {index: new}):
+                    return self.write(page)
+
+            return f"sum({page.over_all(index.length, member)})"
+
+        return Fact(total(self.form, index), self.signs, write, self.cost)
+
+
+def combination(parts: Sequence[tuple[Number, Fact]]) -> Fact:
+    """Only an equation may have a negative weight."""
+    return Fact(
+        summed([fact.form.scaled(weight) for weight, fact in parts]),
+        reduce(signs_of_sum, (fact.signs for _, fact in parts), ZERO),
+        lambda page: joined([product(weight, [fact.write(page)]) for weight, fact in parts]),
+        sum(fact.cost for _, fact in parts),
+    )
+
+
+def evident(f: Poly, signs: Signs) -> Fact:
+    """What has its sign however it is written: a product of exponentials and of variables with signs."""
+    return Fact(f, signs, lambda page: page.formula(f), 0)
+
+
+def known(f: Poly, signs: Signs) -> Fact:
+    """What the context has on record."""
+    return Fact(f, signs, lambda page: f"{'zero' if signs == ZERO else 'known'}({page.formula(f)})")
+
+
+def multiple(f: Poly, equation: Fact) -> Fact:
+    return evident(f, NONNEGATIVE) * equation
+
+
+def square(f: Poly) -> Fact:
+    return Fact(f * f, NONNEGATIVE, lambda page: f"{base(page.formula(f))}**2")
+
+
+def tangent(t: Poly) -> Fact:
+    """eᵗ − 1 − t."""
+    return Fact(exp_form(t) - ONE - t, NONNEGATIVE, lambda page: f"tangent({page.formula(t)})")
+
+
+def size(sign: Atom) -> Fact:
+    """|g|, given the atom sign(g)."""
+    g, name = sign.args[0], "abs" if is_plain_size(sign) else "signed"
+    return Fact(of(sign) * g, NONNEGATIVE, lambda page: f"{name}({page.formula(g)})", 0.5)
+
+
+def side(sign: Atom, way: int) -> Fact:
+    """1 ± sign(g)."""
+    text = "1 + sign({})" if way > 0 else "1 - sign({})"
+    return Fact(ONE + of(sign).scaled(way), NONNEGATIVE, lambda page: text.format(page.formula(sign.args[0])))
+
+
+def apart(first: Atom, second: Atom) -> Fact:
+    """1 if the two indices differ, and otherwise 0."""
+
+    def write(page: Page) -> str:
+        i, k = (page.atom(page.current(of(index)).atoms[0]) for index in (first, second))
+        return f"(0 if {i} == {k} else 1)"
+
+    return Fact(ONE - single("same", first, second), NONNEGATIVE, write, 0.5)
+
+
+def shortfall(top: Atom, index: Atom) -> Fact:
+    """How far the member at the index lies below the one at an argmax."""
+    member = body_at(top, index)
+
+    def write(page: Page) -> str:
+        return f"shortfall({page.vector(member, index)})[{page.atom(page.current(of(index)).atoms[0])}]"
+
+    return Fact(body_at(top, top) - member, NONNEGATIVE, write)
+
+
+def excesses(top: Atom) -> list[Fact]:
+    """How far each of a few numbers lies below their maximum."""
+    members = sorted(top.args, key=lambda f: f.shape)
+
+    def excess(place: int) -> Fact:
+        def write(page: Page) -> str:
+            return f"shortfall([{', '.join(map(page.formula, members))}])[{place}]"
+
+        return Fact(of(top) - members[place], NONNEGATIVE, write)
+
+    return list(map(excess, range(len(members))))
+
+
+def shown(f: Poly, evidence: Fact) -> Fact:
+    """f, with a step of its own. It may differ from the evidence in how far `whole` is multiplied out."""
+
+    def write(page: Page) -> str:
+        show(page, f, evidence)
+        return known(f, evidence.signs).write(page)
+
+    return Fact(f, evidence.signs, write, evidence.cost)
+
+
+def standing_for(f: Poly, evidence: Fact) -> Fact:
+    """f, with a step of its own only if the evidence has another form."""
+    return evidence if evidence.form == f else shown(f, evidence)
+
+
+def show(page: Page, f: Poly, evidence: Fact) -> None:
+    """Add the step that gives f the sign of the evidence, at all generic indices."""
+    if (f, evidence.signs) in page.done or (f, POSITIVE) in page.done:
+        return
+    indices = [x for x in unique(generics(f) + generics(evidence.form)) if x not in page.positions]
+    added = [index for index in indices if index not in page.names]
+    for index in added:
+        page.open(index)
+    with page.reading({}):
+        claim, reason = page.over(indices, page.poly(f), evidence.write(page))
+    for index in added:
+        del page.names[index]
+    page.done[f, evidence.signs] = claim
+    if reason != f"known({claim})":
+        page.steps.append({"show": claim} | ({} if factor(claim) == factor(reason) else {"by": reason}))

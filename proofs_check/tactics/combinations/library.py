@@ -1,0 +1,298 @@
+"""Standard lemmas, as steps of a proof. A certificate that cites one carries its proof."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from proofs_check.tactics.combinations.pages import Page
+
+
+def total(body: str, index: str = "i") -> str:
+    return f"sum({body} for {index} in range(n))"
+
+
+def vector(member: str) -> str:
+    return f"[{member} for i in range(n)]"
+
+
+def within(member: str, low: str, high: str) -> str:
+    return f"all({low} <= {member} <= {high} for i in range(n))"
+
+
+def covariance(p: str, u: str, v: str) -> str:
+    return f"({total(f'{p}[i]*{u}[i]*{v}[i]')} - dot({p}, {u})*dot({p}, {v}))"
+
+
+def reals(*names: str) -> dict[str, str]:
+    return dict.fromkeys(names, "reals")
+
+
+def lemma(label: str, domains: dict[str, str], fact: str, *proof: Any, **rest: Any) -> dict[str, Any]:
+    """A step that is only text shows the fact by that expression."""
+    left, right = re.split(" <=? ", fact)
+    gap = right if left == "0" else f"{right} - ({left})"
+    steps = [{"show": gap, "by": step} if isinstance(step, str) else step for step in proof]
+    return {"label": label, "for": domains, **rest, "facts": [fact], "proof": steps}
+
+
+N = {"n": "lengths"}
+VECTOR, WEIGHTS, POSITIVE_WEIGHTS = "vectors(n)", "simplex(n)", "simplex(n, positive)"
+NONNEGATIVE = "interval(0, inf)"
+SCORES = {**N, "x": VECTOR, "y": VECTOR}
+CHANGE = {"p": "softmax(x)", "q": "softmax(y)", "d": vector("x[i] - y[i]")}
+ON_THE_WAY = {"let": {"w": "lambda t: softmax([y[i] + t*d[i] for i in range(n)])"}}
+TILTED = {"let": {"w": f"lambda t: [p[i]*exp(t*v[i])/{total('p[j]*exp(t*v[j])', 'j')} for i in range(n)]"}}
+DISTANCE = total("abs(p[i] - q[i])")
+DIVERGENCE = total("p[i]*log(p[i]/q[i])")
+AFFINITY = total("sqrt(p[i]*q[i])")
+
+LIBRARY: dict[str, dict[str, Any]] = {
+    "by_squares": lemma(
+        "comparison of squares",
+        {"a": NONNEGATIVE, "b": "reals"},
+        "b <= a",
+        {
+            "cases": "b <= a",
+            "else": [{"show": "b", "by": "known(b - a) + a"}, {"show": "known(b - a)*(a + b)"}],
+        },
+        assume=["b**2 <= a**2"],
+    ),
+    "by_squares_strictly": lemma(
+        "comparison of squares",
+        {"a": NONNEGATIVE, "b": "reals"},
+        "b < a",
+        {
+            "cases": "b < a",
+            "else": [{"show": "b", "by": "known(b - a) + a"}, {"show": "known(b - a)*(a + b)"}],
+        },
+        assume=["b**2 < a**2"],
+    ),
+    "between": lemma(
+        "what lies between positive numbers is positive",
+        {"t": "interval(0, 1)", "a": "positive", "b": "positive"},
+        "0 < (1 - t)*a + t*b",
+        {"cases": "t > 0", "then": [{"show": "(1 - t)*a + t*b"}], "else": [{"show": "(1 - t)*a + t*b"}]},
+    ),
+    "xlogx_tangent": lemma(
+        "x·log x lies above its tangents",
+        {"a": NONNEGATIVE, "b": "positive"},
+        "a*log(b) + a - b <= xlogx(a)",
+        {
+            "cases": "a > 0",
+            "then": [{"show": "a*tangent(log(b/a))"}],
+            "else": [{"show": "b - zero(a)*(log(b) + 1)"}],
+        },
+    ),
+    "xlogx_parabola": lemma(
+        "log x ≤ x − 1, times a weight that may be zero",
+        {"a": NONNEGATIVE, "b": "positive"},
+        "xlogx(a) <= a*log(b) + a**2/b - a",
+        {
+            "cases": "a > 0",
+            "then": [{"show": "a*tangent(log(a/b))"}],
+            "else": [{"show": "zero(a)*(log(b) + a/b - 1)"}],
+        },
+    ),
+    "cauchy_schwarz": lemma(
+        "the Cauchy–Schwarz inequality",
+        {**N, "w": f"vectors(n, {NONNEGATIVE})", "u": VECTOR, "v": VECTOR},
+        f"{total('w[i]*u[i]*v[i]')}**2 <= {total('w[i]*u[i]**2')}*{total('w[i]*v[i]**2')}",
+        total(total("w[i]*w[j]*(u[i]*v[j] - u[j]*v[i])**2", "j")) + "/2",
+    ),
+    "inner_product": lemma(
+        "the Cauchy–Schwarz inequality for norms",
+        {**N, "u": VECTOR, "v": VECTOR},
+        "dot(u, v) <= sqrt(dot(u, u))*sqrt(dot(v, v))",
+        {"show": f"cauchy_schwarz(n, {vector('1')}, u, v)"},
+        "by_squares(sqrt(dot(u, u))*sqrt(dot(v, v)), dot(u, v))",
+    ),
+    "entry_below_norm": lemma(
+        "no entry exceeds the norm",
+        {**N, "v": VECTOR, "k": "indices(n)"},
+        "v[k] <= sqrt(dot(v, v))",
+        {"show": total("(0 if i == k else 1)*v[i]**2")},
+        "by_squares(sqrt(dot(v, v)), v[k])",
+    ),
+    "variance": lemma(
+        "a variance is not negative",
+        {**N, "p": WEIGHTS, "v": VECTOR},
+        f"0 <= {covariance('p', 'v', 'v')}",
+        total("p[i]*(v[i] - dot(p, v))**2"),
+    ),
+    "popoviciu": lemma(
+        "Popoviciu's inequality",
+        {**N, "p": WEIGHTS, "v": VECTOR, **reals("a", "b")},
+        f"{covariance('p', 'v', 'v')} <= (b - a)**2/4",
+        f"(a + b - 2*dot(p, v))**2/4 + {total('p[i]*known(b - v[i])*known(v[i] - a)')}",
+        assume=[within("v[i]", "a", "b")],
+    ),
+    "variance_below_norm": lemma(
+        "the Jacobian of softmax has norm at most ½",
+        {**N, "p": WEIGHTS, "v": VECTOR},
+        f"{covariance('p', 'v', 'v')} <= dot(v, v)/2",
+        f"{total('v[i]**2*(1 - 2*p[i])**2')}/2"
+        f" + {total(total('(0 if i == j else 1)*p[i]*p[j]*(v[i] + v[j])**2', 'j'))}/2",
+    ),
+    "gruss": lemma(
+        "Grüss's inequality",
+        {**N, "p": WEIGHTS, "u": VECTOR, "v": VECTOR, **reals("a", "b", "c", "d")},
+        f"{covariance('p', 'u', 'v')} <= (b - a)*(d - c)/4",
+        {"show": "b - a", "by": "known(b - u[0]) + known(u[0] - a)"},
+        {"show": "d - c", "by": "known(d - v[0]) + known(v[0] - c)"},
+        {
+            "show": f"((b - a)*(d - c)/4)**2 - {covariance('p', 'u', 'v')}**2",
+            "by": f"cauchy_schwarz(n, p, {vector('u[i] - dot(p, u)')}, {vector('v[i] - dot(p, v)')})"
+            " + popoviciu(n, p, u, a, b)*variance(n, p, v) + (b - a)**2/4*popoviciu(n, p, v, c, d)",
+        },
+        f"by_squares(known(b - a)*known(d - c)/4, {covariance('p', 'u', 'v')})",
+        assume=[within("u[i]", "a", "b"), within("v[i]", "c", "d")],
+    ),
+    "dobrushin": lemma(
+        "Dobrushin's inequality",
+        {**N, "p": WEIGHTS, "q": WEIGHTS, "v": VECTOR, **reals("a", "b")},
+        f"dot(p, v) - dot(q, v) <= (b - a)*{DISTANCE}/2",
+        total(
+            "abs(p[i] - q[i])*((1 - sign(q[i] - p[i]))*known(b - v[i])"
+            " + (1 + sign(q[i] - p[i]))*known(v[i] - a))/2"
+        ),
+        assume=[within("v[i]", "a", "b")],
+    ),
+    "hoeffding": lemma(
+        "Hoeffding's lemma",
+        {**N, "p": POSITIVE_WEIGHTS, "v": VECTOR, **reals("a", "b")},
+        f"log({total('p[i]*exp(v[i])')}) <= dot(p, v) + (b - a)**2/8",
+        TILTED,
+        f"line(lambda t: t**2*(b - a)**2/8 - log({total('p[i]*exp(t*v[i])')}),"
+        " lambda t: t*(b - a)**2/4 - dot(w(t), v), lambda t: popoviciu(n, w(t), v, a, b))",
+        assume=[within("v[i]", "a", "b")],
+    ),
+    "smoothness": lemma(
+        "log-sum-exp is ½-smooth",
+        SCORES,
+        "logsumexp(x) <= logsumexp(y) + dot(q, d) + dot(d, d)/4",
+        ON_THE_WAY,
+        f"line(lambda t: t**2*dot(d, d)/4 - logsumexp({vector('y[i] + t*d[i]')}),"
+        " lambda t: t*dot(d, d)/2 - dot(w(t), d), lambda t: variance_below_norm(n, w(t), d))",
+        let=CHANGE,
+    ),
+    "cocoercivity": lemma(
+        "softmax is co-coercive",
+        SCORES,
+        "2*dot(u, u) <= dot(u, d)",
+        ON_THE_WAY,
+        "line(lambda t: dot(w(t), d) - 4*dot(w(t), u) + 2*t*dot(u, u),"
+        f" lambda t: variance(n, w(t), {vector('d[i] - 2*u[i]')}) + 4*variance_below_norm(n, w(t), u))",
+        let=CHANGE | {"u": vector("p[i] - q[i]")},
+    ),
+    "softmax_lipschitz": lemma(
+        "softmax is ½-Lipschitz",
+        SCORES,
+        f"{total('(p[i] - q[i])**2')} <= dot(d, d)/4",
+        f"cocoercivity(n, x, y) + {total('(d[i]/2 - p[i] + q[i])**2')}",
+        let=CHANGE,
+    ),
+    "softmax_mean": lemma(
+        "a change of the scores moves a mean by at most a quarter of the product of the ranges",
+        {**SCORES, "v": VECTOR, **reals("a", "b", "low", "high")},
+        "dot(p, v) - dot(q, v) <= (b - a)*(high - low)/4",
+        ON_THE_WAY,
+        "line(lambda t: t*(b - a)*(high - low)/4 - dot(w(t), v),"
+        " lambda t: gruss(n, w(t), d, v, a, b, low, high))",
+        let=CHANGE,
+        assume=[within("d[i]", "a", "b"), within("v[i]", "low", "high")],
+    ),
+    "softmax_distance": lemma(
+        "a change of the scores moves softmax by at most half its range, in ℓ₁",
+        {**SCORES, **reals("a", "b")},
+        f"{DISTANCE} <= (b - a)/2",
+        f"softmax_mean(n, x, y, {vector('sign(p[i] - q[i])')}, a, b, -1, 1)",
+        let=CHANGE,
+        assume=[within("d[i]", "a", "b")],
+    ),
+    "pinsker_term": lemma(
+        "a rational bound on one term of a divergence",
+        {"a": "positive", "b": "positive"},
+        "3*(a - b)**2/(a + 2*b)/2 <= a*log(a/b) - a + b",
+        {"let": {"u": "lambda t: between(t, b, a)"}},
+        "line(lambda t: u(t)*log(u(t)/b) - u(t) + b - 3*(u(t) - b)**2/(u(t) + 2*b)/2,"
+        " lambda t: (a - b)*(log(u(t)/b) - 3/2 + 27*b**2/(u(t) + 2*b)**2/2),"
+        " lambda t: (a - b)**2*(u(t) - b)**2*(u(t) + 8*b)/u(t)/(u(t) + 2*b)**3)",
+    ),
+    "pinsker": lemma(
+        "Pinsker's inequality",
+        {**N, "p": POSITIVE_WEIGHTS, "q": POSITIVE_WEIGHTS},
+        f"{DISTANCE}**2/2 <= {DIVERGENCE}",
+        {"let": {"m": vector("whole(p[i] + 2*q[i])"), "d": DISTANCE}},
+        total(
+            "pinsker_term(p[i], q[i]) + 3*(abs(p[i] - q[i]) - d*m[i]/3)**2/m[i]/2"
+            " + d**2*zero(p[i] + 2*q[i] - m[i])/6"
+        ),
+    ),
+    "le_cam": lemma(
+        "Le Cam's inequality",
+        {**N, "p": WEIGHTS, "q": WEIGHTS},
+        f"{DISTANCE}**2/4 <= 1 - {AFFINITY}**2",
+        f"cauchy_schwarz(n, {vector('1')}, {vector('sign(q[i] - p[i])*(sqrt(q[i]) - sqrt(p[i]))')},"
+        f" {vector('sqrt(p[i]) + sqrt(q[i])')})/4",
+    ),
+    "bretagnolle_huber": lemma(
+        "the Bretagnolle–Huber inequality",
+        {**N, "p": POSITIVE_WEIGHTS, "q": POSITIVE_WEIGHTS},
+        f"{DISTANCE}**2/4 <= 1 - exp(-d)",
+        f"le_cam(n, p, q) + ({AFFINITY} + exp(-d/2))*exp(-d/2)"
+        f"*{total('p[i]*tangent((log(q[i]/p[i]) + d)/2)')}",
+        let={"d": DIVERGENCE},
+    ),
+    "softmax_contraction": lemma(
+        "Birkhoff's bound: a total variation is at most tanh of a quarter of the range of the change",
+        {**SCORES, **reals("a", "b")},
+        f"(g + 1)*{DISTANCE}/2 <= g - 1",
+        {"let": {"r": vector("(1 + sign(p[i] - q[i]))/2"), "u": f"{DISTANCE}/2"}},
+        {"show": "b - a", "by": "known(b - d[0]) + known(d[0] - a)"},
+        {"show": "g - 1", "by": "tangent((b - a)/2) + known(b - a)/2"},
+        {"show": "1 - u", "by": total("p[i]*(1 - r[i]) + q[i]*r[i]")},
+        {"let": {"m": "whole(2 + known(g - 1)*known(1 - u))"}},
+        "((g + 1)*known(g - 1)*(dot(p, r) + dot(q, r) - 1)**2 + 4*"
+        + total(
+            total(
+                "r[i]*(1 - r[j])*p[i]*q[j]"
+                "*(tangent(b - d[i] + d[j] - a) + known(b - d[i]) + known(d[j] - a))",
+                "j",
+            )
+        )
+        + ")/m",
+        let=CHANGE | {"g": "exp((b - a)/2)"},
+        assume=[within("d[i]", "a", "b")],
+    ),
+    "exp_below_parabola": lemma(
+        "a parabola above exp, up to 1",
+        {"a": "interval(0, 1)"},
+        "exp(a) <= 1 + a + a**2",
+        {
+            "show": "(1 + a + a**2)*exp(-a) - 1",
+            "by": "line(lambda t: (1 + t*a + (t*a)**2)*exp(-t*a), lambda t: t*a**2*(1 - t*a)*exp(-t*a))",
+        },
+        "exp(a)*known((1 + a + a**2)*exp(-a) - 1)",
+    ),
+    "exp_above_parabola": lemma(
+        "three terms of the series of exp",
+        {"a": NONNEGATIVE},
+        "1 + a + a**2/2 <= exp(a)",
+        "line(lambda t: exp(t*a) - t*a - (t*a)**2/2, lambda t: a*tangent(t*a))",
+    ),
+}
+
+
+def cited_by(name: str) -> list[str]:
+    text = str(LIBRARY[name]["proof"])
+    return [other for other in LIBRARY if re.search(rf"\b{other}\(", text)]
+
+
+def state(page: Page, name: str) -> None:
+    """Add the lemma to the proof, after those that it cites, unless it is there already."""
+    if name not in page.done and not page.is_stated(name):
+        for other in cited_by(name):
+            state(page, other)
+        page.done[name] = name
+        page.steps.append({"lemma": name, **LIBRARY[name]})

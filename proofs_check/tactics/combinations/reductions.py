@@ -1,0 +1,149 @@
+"""Ways to replace a goal by others that imply it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from proofs_check.checker.algebra import cleared
+from proofs_check.checker.functions import HALF, exp_form
+from proofs_check.checker.signs import POSITIVE
+from proofs_check.checker.terms import Atom, Monomial, Poly, generic, summed
+from proofs_check.tactics.combinations import facts
+from proofs_check.tactics.combinations.citations import cite
+from proofs_check.tactics.combinations.facts import Fact
+from proofs_check.tactics.combinations.forms import (
+    body_at,
+    linear_in,
+    multiplied_out,
+    of,
+    powers,
+    reciprocal,
+    split,
+    unique,
+    unit,
+)
+from proofs_check.tactics.combinations.scenes import Scene
+from proofs_check.tactics.combinations.structure import Structure
+
+
+class Claim(NamedTuple):
+    """That the form is positive, or else that it is not negative."""
+
+    scene: Scene
+    form: Poly
+    is_strict: bool = False
+
+
+class Route(NamedTuple):
+    """`conclude` takes a proof of each part. A route that `is_better` is tried before the goal itself."""
+
+    parts: list[Claim]
+    conclude: Callable[..., Fact]
+    is_better: bool = False
+
+
+def halves(claim: Claim, structure: Structure) -> Iterator[Route]:
+    """a − |b| ≥ 0 follows from a ± b ≥ 0."""
+    for x in claim.form.atoms if not claim.is_strict else ():
+        if x.kind == "sign":
+            a, b = linear_in(claim.form, x)
+
+            def conclude(up: Fact, down: Fact, x: Atom = x) -> Fact:
+                both = facts.side(x, 1) * facts.shown(up.form, up) + facts.side(x, -1) * facts.shown(
+                    down.form, down
+                )
+                return both.scaled(HALF)
+
+            yield Route([claim._replace(form=a + b), claim._replace(form=a - b)], conclude, True)
+
+
+def without_divisors(claim: Claim, structure: Structure) -> Iterator[Route]:
+    scene = claim.scene
+    divisors = {
+        x for m in claim.form.terms for x, k in m if x.kind in ("whole", "kept") and (k < 0 or k >= 1)
+    }
+    g, factor = cleared(claim.form, lambda x: x in divisors and scene.sign(x) == POSITIVE)
+    if g != claim.form:
+        yield Route([claim._replace(form=g)], lambda fact: scene.evident(factor) * facts.shown(g, fact), True)
+    elif (g := multiplied_out(claim.form)) != claim.form:
+        yield Route([claim._replace(form=g)], lambda fact: fact, True)
+
+
+def squares(claim: Claim, structure: Structure) -> Iterator[Route]:
+    """a ≥ b follows from a ≥ 0 and a² ≥ b², which has fewer roots."""
+    scene, f = claim.scene, claim.form
+
+    def has_root(monomial: Monomial) -> bool:
+        return any(k % 1 and x.kind not in ("exp", "integer") for x, k in monomial)
+
+    if not any(map(has_root, f.terms)):
+        return
+    larger = [
+        split(f, lambda m, c: c > 0 and has_root(m))[0],
+        split(f, lambda m, c: c > 0 or not has_root(m))[0],
+        split(f, lambda m, c: c > 0 and scene.is_nonnegative(unit(m)))[0],
+    ]
+    for a in unique(larger):
+        b = a - f
+        if a and b and len(a) + len(b) <= 12:
+
+            def conclude(positive: Fact, difference: Fact, a: Poly = a, b: Poly = b) -> Fact:
+                given = [facts.shown(a * a - b * b, difference), *[positive] * (not scene.is_nonnegative(a))]
+                return cite(scene, "by_squares" + "_strictly" * claim.is_strict, a, b, given=given)
+
+            yield Route([Claim(scene, a), claim._replace(form=multiplied_out(a * a - b * b))], conclude, True)
+
+
+def exponentials(claim: Claim, structure: Structure) -> Iterator[Route]:
+    """f ≥ 0 follows from 1 − exp(−f) ≥ 0, in which the logarithms are gone."""
+    scene, f = claim.scene, claim.form
+    cofactors = [linear_in(f, x)[1] for x in f.atoms if x.kind == "log" and x.free]
+    if (
+        not cofactors
+        or any(len(q) != 1 for q in cofactors)
+        or len({frozenset(q.terms) for q in cofactors}) > 1
+    ):
+        return
+    scale = unit(next(iter(cofactors[0].terms))).scaled(min(max(c, -c) for q in cofactors for _, c in q))
+    if scene.is_positive(scale):
+        t = (f * reciprocal(scale)).scaled(-1)
+        (ratio,) = exp_form(t).terms
+        divisor = unit(frozenset((x, -k) for x, k in ratio if k < 0))
+
+        def conclude(fact: Fact) -> Fact:
+            rest = scene.evident(reciprocal(divisor)) * facts.shown(fact.form, fact)
+            return scene.evident(scale) * (facts.tangent(t) + rest)
+
+        yield Route([claim._replace(form=multiplied_out(divisor - divisor * exp_form(t)))], conclude)
+
+
+def logarithms(claim: Claim, structure: Structure) -> Iterator[Route]:
+    """a ≥ b follows from log a ≥ log b, for positive a and b of which one has an exponential."""
+    scene = claim.scene
+    a, b = split(claim.form, lambda _, coefficient: coefficient > 0)
+    b = b.scaled(-1)
+    is_plain = [len(side) == 1 and any(x.kind == "exp" for x in side.atoms) for side in (a, b)]
+    if any(is_plain) and len(a) + len(b) <= 4 and scene.is_positive(a) and scene.is_positive(b):
+        t = structure.log(a) - structure.log(b)
+        yield Route(
+            [claim._replace(form=t)],
+            lambda fact: scene.evident(b) * (facts.tangent(t) + facts.shown(t, fact)),
+        )
+
+
+def termwise(claim: Claim, structure: Structure) -> Iterator[Route]:
+    """A sum is not negative if none of its terms is."""
+    for length in structure.lengths:
+        index, parts = generic(length), []
+        for monomial, coefficient in claim.form:
+            sums = [
+                x for x, k in powers(monomial) if x.kind == "sum" and k > 0 and x.args[0].length is length
+            ]
+            inside = body_at(sums[0], index) * of(sums[0], -1) if sums else of(length, -1)
+            parts.append(Poly([(monomial, coefficient)]) * inside)
+        if any(index in part.free for part in parts):
+            yield Route([claim._replace(form=summed(parts))], lambda fact, index=index: fact.summed(index))
+
+
+REDUCTIONS = (halves, without_divisors, squares, exponentials, logarithms, termwise)

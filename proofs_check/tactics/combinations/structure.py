@@ -1,0 +1,336 @@
+"""What a goal and its hypotheses are made of: weights, vectors, signs, maxima, and the order between them."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cached_property, reduce
+
+from mpmath import libmp
+
+from proofs_check.checker.algebra import log_form
+from proofs_check.checker.functions import HALF, unfolded
+from proofs_check.checker.reals import Real
+from proofs_check.checker.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO
+from proofs_check.checker.terms import Atom, Monomial, Poly, atom, constant, renamed, summed, total
+from proofs_check.tactics.combinations import facts
+from proofs_check.tactics.combinations.facts import Fact
+from proofs_check.tactics.combinations.forms import (
+    ONE,
+    body_at,
+    direction,
+    generics,
+    inner_forms,
+    linear_in,
+    multiplied_out,
+    of,
+    powers,
+    reciprocal,
+    split,
+    term_ratio,
+    unique,
+    unit,
+)
+from proofs_check.tactics.combinations.scenes import Scene
+
+LONGEST_FACTOR = 8  # terms
+DIGITS = 10**6  # to which a constant such as log 2 is bounded
+
+
+def distinct(found: Iterator[Fact] | list[Fact]) -> list[Fact]:
+    """The first fact with each form, or the first strict one."""
+    chosen: dict[Poly, Fact] = {}
+    for fact in found:
+        if fact.form and (fact.form not in chosen or fact.signs == POSITIVE != chosen[fact.form].signs):
+            chosen[fact.form] = fact
+    return list(chosen.values())
+
+
+class Structure:
+    """A form here has at most one open index: the scene's own for its length."""
+
+    def __init__(self, scene: Scene, goal: Poly) -> None:
+        self.scene, self.goal = scene, goal
+        conditions = _connected(goal, [fact for fact in scene.hypotheses if fact.signs != NONZERO])
+        self.fixed = self.fixed_in([goal]) + [
+            index for index in self.fixed_in([fact.form for fact in conditions]) if index.kind != "generic"
+        ]
+        self.fixed = unique(self.fixed)
+        self.hypotheses = [instance for fact in conditions for instance in self._instances(fact)]
+        self.own_forms = self._forms_in([goal])
+        self.forms = unique(self.own_forms + self._forms_in([fact.form for fact in self.hypotheses]))
+        self.atoms = unique(x for f in self.forms for x in f.atoms)
+        found = (x for f in self.forms for x in sorted(f.free, key=lambda x: x.serial) if x.is_index)
+        self.lengths = unique([*(x.length for x in found), *(x.args[0].length for x in self.of_kind("sum"))])
+
+    def _forms_in(self, roots: list[Poly]) -> list[Poly]:
+        found = [f for root in roots for f in inner_forms(root, self.scene.index)]
+        found += [unfolded(x) for f in found for x in f.atoms if x.kind == "max"]
+        return unique(f for f in found if len(self.scene.open_in(f)) < 2)
+
+    def fixed_in(self, forms: list[Poly]) -> list[Atom]:
+        found = (x for f in forms for x in sorted(f.free, key=lambda x: x.serial) if x.is_index)
+        return unique(x for x in found if not self.scene.open_in(of(x)))
+
+    def _instances(self, fact: Fact) -> Iterator[Fact]:
+        general = generics(fact.form)
+        choices = [
+            [self.scene.index(x.length), *(k for k in self.fixed if k.length is x.length and general[1:])]
+            for x in general
+        ]
+        for chosen in itertools.islice(itertools.product(*choices), 32):
+            instance = fact
+            for old, new in zip(general, chosen):
+                instance = instance.at(old, new)
+            if instance.form and len(self.scene.open_in(instance.form)) < 2:
+                yield instance
+
+    def of_kind(self, *kinds: str) -> list[Atom]:
+        return [x for x in self.atoms if x.kind in kinds]
+
+    def index_of(self, f: Poly) -> Atom | None:
+        return next(iter(self.scene.open_in(f)), None)
+
+    def are_alike(self, *forms: Poly) -> bool:
+        """Whether they have at most one open index between them."""
+        return len({index for f in forms for index in self.scene.open_in(f)}) < 2
+
+    def opened(self, x: Atom) -> tuple[Atom, Poly]:
+        index = self.scene.index(x.args[0].length)
+        return index, body_at(x, index)
+
+    def log(self, f: Poly) -> Poly:
+        return log_form(self.scene.context, f)
+
+    @cached_property
+    def sums(self) -> list[Atom]:
+        return [x for x in self.of_kind("sum") if not self.scene.open_in(of(x))]
+
+    @cached_property
+    def weights(self) -> dict[Atom, list[Poly]]:
+        """For each open index, the single terms that are not negative and have sum 1. The last is 1/n."""
+        found: dict[Atom, list[Poly]] = {self.scene.index(length): [] for length in self.lengths}
+        divisors = {x for f in self.forms for m in f.terms for x, exponent in m if exponent < 0}
+        divisors |= {x.args[0] for x in self.of_kind("log")}
+        for x in self.atoms:
+            if x.kind == "weight":
+                index = self.scene.index(x.args[-1].length)
+                found[index].append(of(atom("weight", *x.args[:-1], index)))
+            elif x in self.sums and self.scene.sign(x) == POSITIVE:
+                index, body = self.opened(x)
+                is_exponential = all(y.kind == "exp" for y in body.atoms)
+                if (x in divisors or is_exponential) and self.scene.is_nonnegative(body):
+                    found[index].append(body * of(x, -1))
+        return {
+            index: [w for w in unique(members) if self.are_alike(w)] + [of(index.length, -1)]
+            for index, members in found.items()
+        }
+
+    @cached_property
+    def mixtures(self) -> list[Poly]:
+        """Positive vectors with several terms, scaled to have sum 1 if their sum is one term."""
+        found = []
+        for x in self.of_kind("whole"):
+            if (index := self.index_of(of(x))) and self.scene.sign(x) == POSITIVE:
+                mass = total(x.args[0], index)
+                found.append(
+                    of(x) * reciprocal(mass) if len(mass) == 1 and self.scene.is_positive(mass) else of(x)
+                )
+        return found
+
+    @cached_property
+    def logarithms(self) -> list[Poly]:
+        """What stands in an exponential, and the logarithms that share a cofactor."""
+        found = []
+        for f in self.forms:
+            groups: dict[Monomial, list[Poly]] = {}
+            for monomial, coefficient in f:
+                found.append(summed([x.args[0].scaled(k) for x, k in powers(monomial) if x.kind == "exp"]))
+                for x, _ in powers(monomial):
+                    if x.kind == "log":
+                        found.append(of(x))
+                        groups.setdefault(monomial - {(x, 1)}, []).append(of(x).scaled(coefficient))
+            found += [direction(summed(parts)) for parts in groups.values()]
+        found += [f for x, f in self.parts if x.op == "log"]
+        return unique(f.scaled(f.orientation()) for f in found if f)
+
+    @cached_property
+    def parts(self) -> list[tuple[Real, Poly]]:
+        """The parts of the statement that bear on this goal, with their forms."""
+        atoms = set(self.atoms)
+        found = ((x, self.form_of(x)) for x in self.scene.parts if x.form is not None and x.value is None)
+        return [
+            (x, f)
+            for x, f in found
+            if f and self.are_alike(f) and len(atoms & set(f.atoms)) * 2 >= len(f.atoms)
+        ]
+
+    def form_of(self, x: Real) -> Poly:
+        return self.with_open_indices(x.form or Poly())
+
+    def with_open_indices(self, f: Poly) -> Poly:
+        for index in generics(f):
+            if index not in self.scene.goal.free:
+                f = renamed(f, index, self.scene.index(index.length))
+        return f
+
+    @cached_property
+    def vectors(self) -> list[Poly]:
+        """What is averaged, squared or bounded, up to a rational factor."""
+        found = [
+            self.form_of(x.operands[0]) for x, _ in self.parts if x.op == "abs" or (x.op, x.data) == ("**", 2)
+        ]
+        found += [self.form_of(y) for x, _ in self.parts if x.op == "sum" for y in _factors(x.operands[0])]
+        found += [of(x) for x in self.of_kind("entry")]
+        found = [f for f in found if self.index_of(f) and self.are_alike(f) and len(f) <= 4]
+        return unique(direction(f) for f in found if not any(x.kind in ("sign", "same") for x in f.atoms))
+
+    @cached_property
+    def energies(self) -> list[tuple[Poly, Poly]]:
+        """w and f, for each sum of w·f² that the statement has."""
+        found = []
+        for x, _ in self.parts:
+            if x.op == "sum":
+                w = f = ONE
+                for y in _factors(x.operands[0]):
+                    if y.op == "**" and y.data % 2 == 0 and y.data > 0:
+                        f *= self.form_of(y.operands[0]) ** (y.data // 2)
+                    else:
+                        w *= self.form_of(y)
+                if len(w) == 1 and self.scene.is_nonnegative(w) and self.index_of(w * f):
+                    found.append((w, f))
+        return unique(found)
+
+    @cached_property
+    def equations(self) -> list[Fact]:
+        """The hypotheses that are equations, and the definitions of atoms."""
+        found = [fact for fact in self.hypotheses if fact.signs == ZERO]
+        return found + [facts.known(of(x) - unfolded(x), ZERO) for x in self.of_kind("whole", "kept", "max")]
+
+    @cached_property
+    def orders(self) -> list[Fact]:
+        """Facts that say that one thing is at most another."""
+        found = [fact for fact in self.hypotheses if fact.signs != ZERO and not self._is_evident(fact.form)]
+        found += [facts.shortfall(k, self.scene.index(k.length)) for k in self.fixed if k.kind == "argmax"]
+        found += [fact for x in self.of_kind("max") for fact in facts.excesses(x)]
+        found += [half for fact in found for half in self.halves(fact)]
+        found += [other for fact in found for other in self._reworded(fact)]
+        return distinct(found)
+
+    def _is_evident(self, f: Poly) -> bool:
+        return all(c > 0 and self.scene.is_nonnegative(unit(m)) for m, c in f)
+
+    def halves(self, fact: Fact) -> Iterator[Fact]:
+        """From c − q·|g| ≥ 0, the facts c ± q·g ≥ 0."""
+        for x in fact.form.atoms:
+            if x.kind == "sign":
+                q = term_ratio(linear_in(fact.form, x)[1].scaled(-1), x.args[0])
+                if q and self._is_evident(q):
+                    for way in (1, -1):
+                        yield fact + self.scene.evident(q) * facts.side(x, way) * facts.size(x)
+
+    def _reworded(self, fact: Fact) -> Iterator[Fact]:
+        """From a ≥ b, the same for the squares if one is a root, and for the logarithms."""
+        above, below = split(fact.form, lambda _, coefficient: coefficient > 0)
+        below = below.scaled(-1)
+        is_root = any(exponent % 1 and x.kind != "exp" for m in fact.form.terms for x, exponent in m)
+        if is_root and below and self._is_evident(below):
+            yield self.unfolded(fact * (fact + self.scene.evident(below.scaled(2))))
+        if len(above) == len(below) == 1 and all(map(self.scene.is_positive, (above, below))):
+            t = self.log(below) - self.log(above)
+            if any(x.kind in ("log", "exp") for x in self.atoms):
+                yield facts.tangent(t) + self.scene.evident(reciprocal(above)) * fact
+
+    def unfolded(self, fact: Fact) -> Fact:
+        f = multiplied_out(fact.form)
+        return fact if f == fact.form else facts.shown(f, fact)
+
+    @cached_property
+    def sizes(self) -> list[Fact]:
+        """|g| ≥ 0, |g| ≥ ±g and |sign g| ≤ 1."""
+        found = []
+        for x in self.of_kind("sign"):
+            sides = [facts.side(x, 1), facts.side(x, -1)]
+            found += [facts.size(x), *sides, *(side * facts.size(x) for side in sides)]
+        return distinct(found)
+
+    @cached_property
+    def constants(self) -> list[Fact]:
+        """n ≥ 1, and rational bounds on numbers such as log 2."""
+        found = [facts.known(of(length) - ONE, NONNEGATIVE) for length in self.lengths]
+        for f in unique(unit(frozenset(pair for pair in m if not pair[0].free)) for m in self.goal.terms):
+            low, high = (libmp.to_float(end) * DIGITS for end in self.scene.context.enclose(f).ends)
+            if f != ONE and abs(low) + abs(high) < DIGITS**3:
+                found.append(facts.known(f - constant(Fraction(int(low) - 1, DIGITS)), POSITIVE))
+                found.append(facts.known(constant(Fraction(int(high) + 2, DIGITS)) - f, POSITIVE))
+        return found
+
+    @cached_property
+    def masks(self) -> list[Fact]:
+        return [facts.apart(self.scene.index(k.length), k) for k in self.fixed]
+
+    @cached_property
+    def evident_parts(self) -> list[Fact]:
+        """The parts of the statement that are plainly not negative, though their terms may be."""
+        found = (
+            self.evidence(x) for x, f in self.parts if len(f) <= LONGEST_FACTOR and not self._is_evident(f)
+        )
+        return distinct([fact for fact in found if fact])
+
+    def evidence(self, x: Real) -> Fact | None:
+        f = self.form_of(x)
+        if not x.signs <= NONNEGATIVE or not f or not self.are_alike(f):
+            return None
+        if self.scene.is_nonnegative(f):
+            return self.scene.evident(f)
+        if x.op == "abs":
+            g = self.form_of(x.operands[0])
+            return Fact(f, NONNEGATIVE, lambda page: f"abs({page.formula(g)})")
+        if x.op == "**" and x.data % 2 == 0 and x.data > 0:
+            return facts.square(self.form_of(x.operands[0]) ** (x.data // 2))
+        operands = [fact for y in x.operands if (fact := self.evidence(y))]
+        if len(operands) < len(x.operands):
+            return None
+        if x.op == "sum" and self.scene.index(x.data.length) not in f.free:
+            return operands[0].summed(self.scene.index(x.data.length))
+        return reduce(Fact.__mul__ if x.op == "*" else Fact.__add__, operands) if x.op in "*+" else None
+
+    def others(self, fact: Fact, index: Atom) -> Fact:
+        """The sum of a fact over all places but the open one."""
+        second = self.scene.second_index(index.length)
+        return (facts.apart(second, index) * fact.at(index, second)).summed(second)
+
+    def at_fixed(self, fact: Fact, fixed: list[Atom]) -> Iterator[Fact]:
+        """The fact, and what it says at the fixed indices."""
+        yield fact
+        if index := self.index_of(fact.form):
+            yield from (fact.at(index, k) for k in fixed if k.length is index.length)
+
+    def roots(self) -> list[Atom]:
+        """The atoms whose square roots occur."""
+        found = (x for f in self.forms for m in f.terms for x, k in powers(m) if k % 1 == HALF)
+        return unique(x for x in found if x.kind != "exp")
+
+
+def _factors(x: Real) -> list[Real]:
+    """Of a product. One that is a single term stays whole, as softmax should."""
+    if x.op != "*" or (x.form is not None and len(x.form) == 1 and x.signs == POSITIVE):
+        return [x] if x.value is None else []
+    return [y for operand in x.operands for y in _factors(operand)]
+
+
+def _connected(goal: Poly, conditions: list[Fact]) -> list[Fact]:
+    """Those that share a variable other than a length with the goal, directly or through others."""
+
+    def variables(f: Poly) -> set[Atom]:
+        found = {x for x in f.free if x.kind == "variable"}
+        return {x for x in found if x.args[2] != "length"} or found
+
+    reached = {x for x in goal.free if x.kind == "variable"}
+    while True:
+        chosen = [fact for fact in conditions if variables(fact.form) & reached]
+        more = reached.union(*(fact.form.free for fact in chosen))
+        if more == reached:
+            return chosen
+        reached = more

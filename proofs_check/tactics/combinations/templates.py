@@ -1,0 +1,181 @@
+"""Small facts that may bear on a goal, built from its structure. A higher `level` gives more of them."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from fractions import Fraction
+
+from proofs_check.checker.functions import HALF
+from proofs_check.checker.signs import POSITIVE
+from proofs_check.checker.terms import Monomial, Poly, bind, constant, renamed, total
+from proofs_check.tactics.combinations import facts
+from proofs_check.tactics.combinations.facts import Fact
+from proofs_check.tactics.combinations.forms import (
+    ONE,
+    direction,
+    linear_in,
+    of,
+    powers,
+    primitive,
+    quotient,
+    reciprocal,
+    unique,
+    unit,
+)
+from proofs_check.tactics.combinations.structure import Structure, distinct
+
+MOST_LOGARITHMS, MOST_VECTORS, MOST_SQUARES = 12, 6, 80
+
+
+def small_facts(structure: Structure, level: int) -> list[Fact]:
+    found = [structure.scene.evident(ONE), *factors(structure), *_rests(structure), *_floors(structure)]
+    found += [*_growths(structure), *map(facts.tangent, _slopes(structure, level))]
+    return found + list(map(facts.square, _bases(structure, level)))
+
+
+def factors(structure: Structure) -> list[Fact]:
+    """The facts by which others may be multiplied."""
+    weights = [(w, index) for index, members in structure.weights.items() for w in members[:-1]]
+    complements = [structure.others(structure.scene.evident(w), index) for w, index in weights]
+    return distinct(
+        structure.orders
+        + structure.sizes
+        + structure.constants
+        + structure.masks
+        + structure.evident_parts
+        + complements
+    )
+
+
+def _rests(structure: Structure) -> Iterator[Fact]:
+    """A sum is at least each of its terms."""
+    for x in structure.sums:
+        index, body = structure.opened(x)
+        if structure.scene.is_nonnegative(body):
+            yield structure.others(structure.scene.evident(body), index)
+    for fact in structure.evident_parts:
+        if open_index := structure.index_of(fact.form):
+            yield (rest := structure.others(fact, open_index))
+            yield from structure.halves(rest)
+
+
+def _floors(structure: Structure) -> Iterator[Fact]:
+    """A mean of positive numbers is at least the least of them, even if some weights are zero."""
+    for x in structure.sums:
+        index, body = structure.opened(x)
+        for w in structure.weights[index][:-1]:
+            u = body * reciprocal(w)
+            is_mean = set(w.atoms).isdisjoint(u.atoms) and structure.scene.is_positive(u)
+            if is_mean and structure.scene.sign(x) != POSITIVE:
+                yield facts.shortfall(bind("argmax", index, u.scaled(-1)), index)
+
+
+def _growths(structure: Structure) -> Iterator[Fact]:
+    """From h ≥ 0, the fact exp(c·h) ≥ 1, for scales c that make it speak of the goal's exponentials."""
+    for fact in structure.orders:
+        h, mask = fact.form, None
+        if same := next((x for x in h.atoms if x.kind == "same" and len(x.args) == 2), None):
+            h, mask = linear_in(h, same)[0], facts.apart(*same.args)
+        for scale in _scales(structure, h):
+            grown = facts.tangent(scale * h) + structure.scene.evident(scale) * fact
+            yield mask * grown if mask else grown
+
+
+def _scales(structure: Structure, h: Poly) -> list[Poly]:
+    exponents = unique(
+        x.args[0].scaled(abs(k))
+        for f in structure.forms
+        for monomial in f.terms
+        for x, k in powers(monomial)
+        if x.kind == "exp"
+    )
+    logarithms = [of(x) for x in h.atoms if x.kind == "log"]
+    familiar = {monomial for f in [*exponents, *logarithms, ONE] for monomial in f.terms}
+    shapes = {unit(monomial).shape for monomial in familiar}
+    ratios = (f * reciprocal(Poly([(m, max(c, -c))])) for f in exponents + logarithms for m, c in h)
+    scales = [
+        scale
+        for scale in unique(ratios)
+        if not any(x.is_index for x in scale.free) and structure.scene.is_multiplier(scale)
+    ]
+
+    def strangers(scale: Poly) -> int:
+        return sum(unit(monomial).shape not in shapes for monomial in (scale * h).terms)
+
+    return sorted((scale for scale in scales if strangers(scale) < max(2, len(h) - 1)), key=strangers)[:4]
+
+
+def log_weights(structure: Structure) -> list[Poly]:
+    weights = [w for members in structure.weights.values() for w in members] + structure.mixtures
+    return [structure.log(w) for w in weights if structure.scene.is_positive(w)]
+
+
+def _slopes(structure: Structure, level: int) -> list[Poly]:
+    """Where to take the tangent of exp."""
+    if not structure.of_kind("exp", "log", "xlogx"):
+        return []
+    weighty = log_weights(structure)
+    plain = sorted(structure.logarithms, key=len)[:MOST_LOGARITHMS]
+    found = weighty + plain + [a - b for a, b in itertools.combinations(weighty, 2)]
+    if level:
+        moving = [f for f in found if structure.index_of(f)]
+        centred = [
+            f - total(w * f, index)
+            for index, members in structure.weights.items()
+            for w in members[:3]
+            for f in moving
+            if index in f.free
+        ]
+        found += centred + [f.scaled(HALF) for f in found[len(weighty) + len(plain) :] + centred[:12]]
+        found += [a + b.scaled(way) for a in plain for b in weighty + plain for way in (1, -1) if a is not b]
+        found += [
+            f - renamed(f, index, k)
+            for f in weighty + plain
+            for index in structure.scene.open_in(f)
+            for k in structure.fixed
+            if k.length is index.length
+        ]
+    return unique(f.scaled(way) for f in found if f and structure.are_alike(f) for way in (1, -1))
+
+
+def _bases(structure: Structure, level: int) -> list[Poly]:
+    """What to square."""
+    vectors = structure.vectors[:MOST_VECTORS]
+    found = [f for f in vectors if len(f) > 1] + _completions(structure)[: MOST_SQUARES if level else 16]
+    for index, weights in structure.weights.items():
+        found += [a - b for a, b in itertools.combinations(weights, 2)]
+        found += [ONE - w.scaled(2) for w in weights[:-1]]
+        if structure.roots():
+            roots = [unit(frozenset((x, k * HALF) for x, k in next(iter(w.terms)))) for w in weights]
+            found += [a - b for a, b in itertools.combinations(roots, 2)]
+        if level:
+            found += [f + g.scaled(way) for f, g in itertools.combinations(vectors, 2) for way in (1, -1)]
+            bounds = [fact.form for fact in structure.orders if index in fact.form.free][:MOST_VECTORS]
+            found += [
+                total(w * (a - b), index) for a, b in itertools.combinations(bounds, 2) for w in weights
+            ]
+    return unique(direction(f) for f in found if len(f) > 1 and structure.are_alike(f))
+
+
+def _completions(structure: Structure) -> list[Poly]:
+    """a + r·b, whose square has two of the goal's terms in it, inside their sums or outside."""
+    terms: list[tuple[Monomial, Fraction]] = []
+    for monomial, coefficient in structure.goal:
+        terms.append((monomial, Fraction(coefficient)))
+        for x, exponent in powers(monomial):
+            if x in structure.sums and exponent >= 1:
+                ((inside, _),) = unit(monomial) * of(x, -1) * structure.opened(x)[1]
+                terms.append((inside, Fraction(coefficient)))
+    found = []
+    for (square, c), (cross, d) in itertools.permutations(terms[:24], 2):
+        if c < 0 or not structure.scene.is_nonnegative(unit(square)):
+            continue
+        if d > 0 and structure.scene.is_nonnegative(unit(cross)):
+            continue
+        ratio = quotient(cross, square)
+        b = unit(frozenset(pair for pair in ratio if pair[1] > 0))
+        a = unit(frozenset((x, -k) for x, k in ratio if k < 0))
+        if structure.scene.is_defined(quotient(square, next(iter((a * a).terms)))):
+            found += [a + b * constant(r) for r in (d / c / 2, 1 if d > 0 else -1)]
+    return sorted(unique(map(primitive, found)), key=lambda f: sum(map(len, f.terms)))
