@@ -1,5 +1,7 @@
 """What holds while a claim runs. `expressions.running.RunningClaim` sets it up; elsewhere it is None."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Protocol
 
@@ -21,6 +23,16 @@ watch: ContextVar[Watch | None] = ContextVar("watch", default=None)
 
 # Collects every Undecided that is made, so that catching one does not hide it.
 raised_undecided: ContextVar[list[Any] | None] = ContextVar("raised_undecided", default=None)
+
+
+@contextmanager
+def outside_claims() -> Iterator[None]:
+    """For floats that the library computes or loads itself, which mean their binary values everywhere."""
+    outer = watch.set(None)
+    try:
+        yield
+    finally:
+        watch.reset(outer)
 
 
 def is_traced() -> bool:

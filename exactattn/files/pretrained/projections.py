@@ -88,7 +88,11 @@ class Projections:
             )
             b = None if self.query.bias is None else _apply(left, vector(self.query.bias[rows], "query bias"))
             heads.append(
-                (LowRank(left, self.query.weight[rows]), _apply(self.value.weight[rows].T, mixed[rows]), b)
+                (
+                    LowRank(left, matrix(self.query.weight[rows], "query")),
+                    _apply(self.value.weight[rows].T, mixed[rows]),
+                    b,
+                )
             )
         return Attention(heads, constant=constant, dim=dim)
 
