@@ -8,7 +8,7 @@ from pathlib import Path
 import sympy
 from sympy.core.cache import clear_cache
 
-from exactattn.models.blocks import _remembered
+from exactattn.arrays.weights import _remembered
 from proofs_check import check
 
 GALLERY = Path(__file__).parents[1] / "examples" / "gallery"

@@ -10,9 +10,11 @@ from flint import arb
 
 import exactattn as ea
 from exactattn import parity
+from exactattn.arrays import attention as blocks
+from exactattn.arrays import weights
 from exactattn.discrimination import queries
 from exactattn.expressions import dual
-from exactattn.models import attention, blocks, equivalence
+from exactattn.models import attention, equivalence
 from exactattn.models.attention import Attention
 from exactattn.models.scoring import Scorer
 from exactattn.models.transformer import Transformer
@@ -36,9 +38,9 @@ def wrap(monkeypatch):
         monkeypatch.setattr(owner, name, lambda *given, **named: change(original, *given, **named))
 
     # A remembered softmax must neither hide a fault nor carry one into other tests.
-    blocks._remembered.cache_clear()
+    weights._remembered.cache_clear()
     yield install
-    blocks._remembered.cache_clear()
+    weights._remembered.cache_clear()
 
 
 def assert_refuted(*names):
@@ -61,17 +63,17 @@ def losing_the_proofs(*names):
 
 def test_a_softmax_at_the_wrong_temperature(wrap):
     with losing_the_proofs("proposition-3.1-probe"):
-        wrap(blocks, "_power", lambda power, base, exponent: power(base, 2 * exponent))
+        wrap(weights, "_power", lambda power, base, exponent: power(base, 2 * exponent))
     assert_refuted("attention-definition")
 
 
 def test_a_softmax_that_leaks_weight(wrap):
     with losing_the_proofs("lemma-4.1", "length-two-mirror"):
-        wrap(blocks, "softmax", lambda softmax, z, base: softmax([*z, 0], base=base)[:-1])
+        wrap(blocks, "softmax", lambda softmax, rows, base: softmax([[*z, 0] for z in rows], base)[:, :-1])
 
 
 def test_a_kernel_that_is_not_the_exponential(wrap):
-    wrap(blocks, "_power", lambda _, base, exponent: 1 + exponent * exponent)
+    wrap(weights, "_power", lambda _, base, exponent: 1 + exponent * exponent)
     assert_refuted("lemma-4.3", "attention-definition")
 
 

@@ -5,8 +5,8 @@ from fractions import Fraction
 from itertools import count
 from typing import Any
 
+from exactattn.arrays.linear import dot, matmul, transpose
 from exactattn.discrimination import LikelihoodRatioTest
-from exactattn.models.linear import dot, matmul, transpose
 from exactattn.numbers import exp, sqrt
 
 PAPER = "Gu, Song and Yin"

@@ -7,8 +7,8 @@ hypothesis or has a slip; later versions may differ. Each amended statement stan
 from fractions import Fraction
 from typing import Any
 
+from exactattn.arrays import softmax
 from exactattn.discrimination import distinguishable, hellinger_squared, local_variance, samples_needed
-from exactattn.models.blocks import softmax
 from exactattn.models.leverage import Leverage
 from exactattn.models.softmax_model import Softmax
 from exactattn.numbers import exp, log

@@ -8,6 +8,8 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
+from exactattn.arrays.derivatives import derivative
+from exactattn.arrays.linear import add, dot, matmul, subtract, transpose
 from exactattn.discrimination import (
     best_query,
     hellinger_squared,
@@ -15,9 +17,7 @@ from exactattn.discrimination import (
     samples_needed,
     total_variation,
 )
-from exactattn.models.derivatives import derivative
 from exactattn.models.leverage import Leverage
-from exactattn.models.linear import add, dot, matmul, subtract, transpose
 from exactattn.numbers import sqrt
 from proofs_check import assume, claim, spaces
 from proofs_check.claims import certificate, entry

@@ -9,9 +9,9 @@ from fractions import Fraction
 from itertools import combinations, product
 from typing import Any
 
+from exactattn.arrays import softmax
+from exactattn.arrays.linear import add, matmul, norm, scale, subtract
 from exactattn.discrimination import best_query, hellinger_squared, local_variance, total_variation
-from exactattn.models.blocks import softmax
-from exactattn.models.linear import add, matmul, norm, scale, subtract
 from exactattn.models.softmax_model import Softmax
 from exactattn.numbers import enclose, exp, log
 from proofs_check import claim, spaces
