@@ -18,9 +18,10 @@ from exactattn.arrays.functions import (
     sqrt,
     tanh,
 )
+from exactattn.arrays.hardmax import hardmax
 from exactattn.arrays.layers import entropy, layer_norm, rms_norm, rotary
 from exactattn.arrays.linear import add, dot, matmul, norm, scale, subtract, transpose
-from exactattn.arrays.weights import hardmax, logsumexp
+from exactattn.arrays.weights import logsumexp
 from exactattn.discrimination import (
     best_query,
     distinguishable,

@@ -1,4 +1,4 @@
-"""Softmax and its relatives, on every kind of number. Faster evaluators must agree with these."""
+"""Softmax and log-sum-exp, on every kind of number. Faster evaluators must agree with these."""
 
 from __future__ import annotations
 
@@ -10,16 +10,15 @@ from typing import Any
 
 from flint import arb
 
-from exactattn._limits import describe
 from exactattn._watch import handed_out
 from exactattn.arrays.array import Array, array, entrywise, from_grid, numbers_in
 from exactattn.arrays.bases import Base, integer_exponent, read_base
 from exactattn.arrays.duals import Dual, parts, top_level
-from exactattn.arrays.entries import ONE, ZERO, are_rational, is_within, plain_truth, where
+from exactattn.arrays.entries import ONE, ZERO, are_rational, where
 from exactattn.arrays.folds import FOLDS, total
-from exactattn.arrays.grid import Grid, expression, lines, mapped, tabulate
+from exactattn.arrays.grid import Grid, expression, lines, tabulate
 from exactattn.arrays.indexing import with_axes_kept
-from exactattn.arrays.infinity import MINUS_INFINITY, Masked, finite, unmasked
+from exactattn.arrays.infinity import MINUS_INFINITY, Masked, unmasked
 from exactattn.arrays.lengths import is_selection, read_axes, require_positive
 from exactattn.arrays.reading import read_grid
 from exactattn.errors import InputError
@@ -45,7 +44,7 @@ def softmax(z: Any, base: Any = "e", *, axis: int | None = None) -> Array:
     scores, radix = array(z, "z"), read_base(base)
     if axis is None and scores.ndim == 2 and not isinstance(z, Array | list | tuple) and 1 in scores.shape:
         scores = scores.ravel()  # Other libraries write a vector as one row or one column.
-    return _along(axis, scores, lambda rows: _weights(rows, radix))  # type: ignore[no-any-return]
+    return along(axis, scores, lambda rows: _weights(rows, radix))  # type: ignore[no-any-return]
 
 
 def logsumexp(z: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
@@ -62,44 +61,8 @@ def logsumexp(z: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     return handed_out(from_grid(with_axes_kept(read_grid(result), axes)) if keepdims else result)
 
 
-def hardmax(z: Any, ties: str = "average", *, axis: int = -1) -> Array:
-    """All the weight on the largest score. Tied scores share it, or the "left" or "right" one takes it.
-
-    >>> print(hardmax([3, 1, 3]), hardmax([3, 1, 3], ties="right"))
-    (1/2, 0, 1/2) (0, 0, 1)
-    """
-    if ties not in ("average", "left", "right"):
-        raise InputError(f'ties must be "average", "left" or "right", not {describe(ties)}')
-
-    def weights(rows: Array) -> Any:
-        best = _winners(rows, ties)
-        return best / best.sum(-1, keepdims=True) if ties == "average" else +best
-
-    return _along(axis, array(z, "z"), weights)  # type: ignore[no-any-return]
-
-
-def _winners(rows: Array, ties: str) -> Any:
-    """The mask of the largest entries along the last axis: all of them, or the "left" or "right" one."""
-    top = entrywise(finite, rows.max(-1, keepdims=True))
-    best = from_grid(mapped(lambda x, y: x is y or plain_truth(x >= y), rows._grid, top._grid))
-    if ties == "average":
-        return best
-    length = rows._grid.shape[-1]
-    if (
-        isinstance(length, int)
-        and set(map(type, best._grid.samples())) == {bool}
-        and type(best._grid) is Grid
-    ):
-        ends = [k if ties == "left" else length - 1 - k for k in range(length)]
-        firsts = [next(k for k in ends if line[k]) for line in lines(best._grid, length)]
-        return Array.of(best.shape, [k == first for first in firsts for k in range(length)])
-    precedes = from_grid(
-        tabulate((length, length), lambda i, j: is_within(*((j, i) if ties == "left" else (i, j)), -1))
-    )
-    return best & ~(best[..., None, :] & precedes).any(-1)
-
-
-def _along(axis: int | None, scores: Array, on_rows: Callable[[Array], Any]) -> Any:
+def along(axis: int | None, scores: Array, on_rows: Callable[[Array], Any]) -> Any:
+    """Apply to another axis a function that works along the last."""
     if axis is None or axis == -1:
         return on_rows(scores)
     return on_rows(scores.swapaxes(axis, -1)).swapaxes(axis, -1)

@@ -125,7 +125,12 @@ def test_a_wrong_derivative(wrap):
         "_quotient",
         lambda _, a, b: dual.Dual(a.level, a.value / b.value, a.slope / b.value),
     )
-    assert_refuted("proposition-3.1-taylor", "anchored-jacobian")
+    assert_refuted("anchored-jacobian")
+
+
+def test_a_wrong_derivative_of_softmax(wrap):
+    wrap(weights, "_split", lambda split, *given: [split(*given)[0], 2 * split(*given)[1]])
+    assert_refuted("proposition-3.1-taylor")
 
 
 def test_a_decoder_whose_logits_are_off_by_one(wrap):
