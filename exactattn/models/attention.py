@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactattn._limits import MAX_DIGITS, MAX_DIM, MAX_HEADS, MAX_PARAMETERS, MAX_SYMBOLS, describe, whole
-from exactattn._watch import handed_out
+from exactattn._watch import handed_out, outside_claims
 from exactattn.arrays import Array, array, attend
 from exactattn.arrays.bases import Base, read_base
 from exactattn.arrays.duals import Dual
@@ -108,7 +108,8 @@ class Attention:
         """Independent standard normal binary64 entries, with W divided by √dim."""
         dim, heads = check_size(dim, heads)
         normal = np.random.default_rng(whole(seed, "seed")).standard_normal
-        return cls([(normal((dim, dim)) / math.sqrt(dim), normal(dim)) for _ in range(heads)], dim=dim)
+        with outside_claims():  # These floats stand for their binary values.
+            return cls([(normal((dim, dim)) / math.sqrt(dim), normal(dim)) for _ in range(heads)], dim=dim)
 
     @classmethod
     def symbolic(cls, dim: int, heads: int, *, base: Any = "e") -> Attention:

@@ -99,6 +99,12 @@ def test_inside_a_claim_nothing_that_it_hands_out_rounds():
         assert not ~(z < 9).all()
 
 
+def test_a_gaussian_model_is_the_same_inside_a_claim():
+    with RunningClaim():
+        inside = ea.Attention.gaussian(2, 1)
+    assert inside == ea.Attention.gaussian(2, 1)
+
+
 def test_it_prints_like_a_tuple_and_as_mathematics():
     assert repr(ea.array([6, 0, "1/2"])) == "(6, 0, Fraction(1, 2))"
     assert str(ea.array([["1/2"], [3]])) == "((1/2,), (3,))"
