@@ -30,6 +30,9 @@ class Integer(int):
     __slots__ = ()
 
 
+_INTS = (int, Integer)
+
+
 class Rational(Fraction):
     """A Fraction whose powers are exact or enclosed, and which reads the floats that it meets in a claim.
 
@@ -102,7 +105,7 @@ def _power(base: Any, exponent: Any) -> Any:
 
 
 def _plain(value: Any) -> int | Fraction | None:
-    if isinstance(value, int | np.integer):
+    if isinstance(value, (int, np.integer)):
         return int(value)
     if isinstance(value, Fraction):
         return value if type(value) is Fraction else Fraction(value)
@@ -117,8 +120,10 @@ def _closed(base: type, name: str, *, reflected: bool = False) -> Callable[..., 
     inherited, operation = getattr(base, f"__r{name}__" if reflected else f"__{name}__"), _operation(name)
     exact = {"truediv": _quotient, "pow": _power}.get(name, operation)
 
+    is_exact_on_ints = base is int and exact is operation and name != "divmod"
+
     def method(self: Any, other: Any, *modulus: Any) -> Any:
-        if modulus:
+        if modulus or (is_exact_on_ints and type(other) in _INTS):
             return own(inherited(self, other, *modulus))
         if (rational := _plain(other)) is not None:
             result = exact(rational, _plain(self)) if reflected else exact(_plain(self), rational)

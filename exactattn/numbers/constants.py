@@ -9,8 +9,12 @@ from flint import arb
 from exactattn._watch import watch
 from exactattn.numbers.ball import Ball
 from exactattn.numbers.concrete import Concrete
+from exactattn.numbers.formatting import Rounding
+from exactattn.numbers.in_claims import follows_claims
 from exactattn.numbers.precision import bits_for, workprec
 from exactattn.numbers.scalar_base import Scalar, is_formula
+
+_SPARE_DIGITS = 10
 
 
 def _operator(operation: Callable[[Any, Any], Any], *, reflected: bool = False) -> Callable[[Any, Any], Any]:
@@ -28,6 +32,7 @@ def _comparison(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], An
     return lambda self, other: operation(0, 0) if other is self else method(self, other)
 
 
+@follows_claims
 class Pi(Concrete):
     """The number π. Arithmetic encloses it to the working digits; beside a symbol it stays exact."""
 
@@ -88,7 +93,9 @@ class Pi(Concrete):
         return "pi"
 
     def __format__(self, spec: str) -> str:
-        return format(self.ball(), spec) if spec else "pi"
+        if (rounding := Rounding.of(spec)) is None:
+            return format("pi", spec)
+        return format(self.ball(rounding.digits(self._enclosure(64)) + _SPARE_DIGITS), spec)
 
     def _repr_latex_(self) -> str:
         return r"$\pi$"

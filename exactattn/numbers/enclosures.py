@@ -51,3 +51,9 @@ def valley(function: OnArb, left: float, right: float) -> Enclosure:
 def log_at(x: Any, bits: int) -> arb:
     # The distance to 1 can be too small for any precision to see.
     return to_arb(x - 1, bits).log1p() if Fraction(1, 2) < x < 2 else to_arb(x, bits).log()
+
+
+def normal_distribution(x: arb) -> arb:
+    if x < -1000:  # Far out, flint's erfc gives only an upper bound, at any precision.
+        return (x * x / 2).gamma_upper(0.5) / (2 * arb.pi().sqrt())
+    return (-x / arb(2).sqrt()).erfc() / 2

@@ -14,7 +14,15 @@ from exactattn._watch import handed_out, watch
 from exactattn.errors import InputError, Undecided
 from exactattn.numbers.ball import Ball, refine, to_arb
 from exactattn.numbers.constants import pi
-from exactattn.numbers.enclosures import Enclosure, increasing, log_at, piecewise, smooth, valley
+from exactattn.numbers.enclosures import (
+    Enclosure,
+    increasing,
+    log_at,
+    normal_distribution,
+    piecewise,
+    smooth,
+    valley,
+)
 from exactattn.numbers.expnumber import ExpNumber, exact_exp, exact_log, exact_sqrt
 from exactattn.numbers.reading import scalar, scalars
 from exactattn.numbers.scalar_base import Scalar, is_formula
@@ -194,7 +202,7 @@ _ROWS = [
     Function(
         "gelu",
         exact=_at_zero(0),
-        enclosure=valley(lambda x: x * (-x / arb(2).sqrt()).erfc() / 2, -0.751792, -0.751791),
+        enclosure=valley(lambda x: x * normal_distribution(x), -0.751792, -0.751791),
         estimate=lambda x: x * _special().ndtr(x),
         derivative=lambda x, value: (
             (1 + erf(x / sqrt(_beside(x, 2)))) / 2 + x * exp(-(x**2) / 2) / sqrt(2 * _beside(x, pi))

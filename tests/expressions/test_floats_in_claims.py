@@ -64,7 +64,7 @@ def test_floats_are_read_only_inside_a_claim():
     with RunningClaim():
         assert scalar(0.1) == Fraction(1, 10) and ea.exp(1) * 0.1 == ea.exp(1) / 10 and math.e == ea.exp(1)
         assert Fraction(0.1) != Fraction(1, 10) and scalar(np.float32(0.1)) == Fraction(13421773, 2**27)
-        assert (ea.exp(1) / ea.exp(1)) / 10 == 0.1
+        assert (ea.exp(1) / ea.exp(1)) / 10 == 0.1 and pi == math.pi
     assert scalar(0.1) == Fraction(0.1)
     with RunningClaim(members={"x": [np.array([0.1])]}):
         assert scalar(0.1) == Fraction(0.1)

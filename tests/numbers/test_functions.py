@@ -95,6 +95,8 @@ def test_exact_values_stay_exact():
 
 def test_tiny_values_keep_their_digits():
     assert agrees(FUNCTIONS["gelu"](-40), -40 * mpmath.ncdf(-40))
+    assert float(ea.log(-FUNCTIONS["gelu"](-(10**50)))) == -5e99
+    assert agrees(FUNCTIONS["gelu"](-1001), -1001 * mpmath.ncdf(-1001))
     assert FUNCTIONS["xlogx"](1 - ea.exp(-(10**9))) < 0
 
 
@@ -120,6 +122,7 @@ def test_pi_follows_the_working_digits():
     assert (pi * ea.Ball(1, digits=70)).radius < Fraction(1, 10**69)
     assert pi == pi and 3 < pi < Fraction(22, 7) and round(pi, 2) == Fraction(157, 50)
     assert pi * sympy.Symbol("t") == sympy.pi * sympy.Symbol("t")
+    assert f"{pi:.40f}" == mpmath.nstr(+mpmath.pi, 41)
     assert pickle.loads(pickle.dumps(pi)) is pi
 
 
