@@ -21,8 +21,8 @@ class Watch(Protocol):
 
 watch: ContextVar[Watch | None] = ContextVar("watch", default=None)
 
-# Collects every Undecided that is made, so that catching one does not hide it.
-raised_undecided: ContextVar[list[Any] | None] = ContextVar("raised_undecided", default=None)
+# Collects every error of the library's that is made, so that catching one does not hide it.
+raised_errors: ContextVar[list[Any] | None] = ContextVar("raised_errors", default=None)
 
 
 @contextmanager

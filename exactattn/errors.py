@@ -1,10 +1,15 @@
 """Every error that the library raises on purpose."""
 
-from exactattn._watch import raised_undecided
+from exactattn._watch import raised_errors
 
 
 class ExactAttnError(Exception):
     """The base of all the library's errors."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)
+        if (record := raised_errors.get()) is not None:
+            record.append(self)
 
 
 class InputError(ExactAttnError, ValueError):
@@ -15,17 +20,16 @@ class LimitError(InputError):
     """Input lies past one of the stated size limits."""
 
 
+class NotExact(InputError):
+    """A function of another library has no exact version here."""
+
+
 class DivisionByZero(InputError, ZeroDivisionError):
     """A divisor is exactly zero."""
 
 
 class Undecided(ExactAttnError):
     """The enclosures at hand settle the question neither way."""
-
-    def __init__(self, *args: object) -> None:
-        super().__init__(*args)
-        if (record := raised_undecided.get()) is not None:
-            record.append(self)
 
 
 class RecoveryError(ExactAttnError):

@@ -1,20 +1,20 @@
 """Write a statement about attention as a Python function; get a proof, a full check or a counterexample."""
 
 from proofs_check import spaces
-from proofs_check.engine.claims import Claim, ClaimError, assume, claim
-from proofs_check.engine.results import Example, Identity, Result, Verdict
-from proofs_check.engine.search import check, find
+from proofs_check.engine.checking import check, find
+from proofs_check.engine.results import Example, Result
+from proofs_check.stating.claims import Claim, ClaimError, Verdict, assume, claim, have
 
 __all__ = [
     "Claim",
     "ClaimError",
     "Example",
-    "Identity",
     "Result",
     "Verdict",
     "assume",
     "check",
     "claim",
     "find",
+    "have",
     "spaces",
 ]

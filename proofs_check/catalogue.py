@@ -78,6 +78,9 @@ def entry(
     expected = "refuted" if neighbours and expected is None else expected
     if not isinstance(name, str) or not _NAME.fullmatch(name):
         raise InputError(f"an entry's name is made of letters, digits and . _ -, unlike {describe(name)}")
+    for key, text in {"source": source, "formula": formula, "statement": statement or ""}.items():
+        if not isinstance(text, str):
+            raise InputError(f"{name}: {key} must be text, not {describe(text)}")
     if expected not in _EXPECTABLE or (neighbours and expected != "refuted"):
         allowed = "refuted" if neighbours else ", ".join(_EXPECTABLE)
         raise InputError(f"{name}: expected must be one of: {allowed}; not {describe(expected)}")

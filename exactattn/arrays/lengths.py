@@ -40,7 +40,9 @@ def read_length(value: Any, name: str = "a length") -> Length:
         length = lift(value)
         if length.op == "number":
             return read_length(length.value, name)
-        if length.op != "name" and not is_selection(length):
+        current = tracer.get()
+        is_named = length.op == "name" and (current is None or current.is_length(length))
+        if not is_named and not is_selection(length):
             refuse(f"{name} must be a number or the length of an array, not an expression in it", length)
         return length
     return whole(as_int(value), name)

@@ -139,14 +139,19 @@ def rewrite(root: Node, rule: Callable[[Node], Node]) -> Node:
 def substitute(root: Node, values: Mapping[Node, Node]) -> Node:
     """Put values in the place of names, or of free indices. A binder that would capture one is renamed."""
     incoming = _NO_INDICES.union(*(value.indices for value in values.values()))
-    done = dict(values)
+    done, mentions = dict(values), set(values)
     for old in walk(root):
         if old in done:
             continue
-        if old.op == "each" and (old.args[0] in incoming or old.args[0] in values):
+        if mentions.isdisjoint(old.args):
+            done[old] = old
+            continue
+        mentions.add(old)
+        if old.op == "each" and (
+            old.args[0] in values or any(x.value == old.args[0].value for x in incoming)
+        ):
             index, member = old.args
-            length = done[index.args[0]] if index.args[0] in done else index.args[0]
-            renamed = unused_index(length, incoming | old.indices)
+            renamed = unused_index(done[index.args[0]], incoming | old.indices)
             done[old] = node("each", renamed, substitute(member, {**values, index: renamed}))
         else:
             done[old] = node(old.op, *(done[arg] for arg in old.args), value=old.value)

@@ -6,6 +6,8 @@ reports to the current `Tracer` first, and catching the error that follows does 
 
 from __future__ import annotations
 
+import itertools
+import math
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -17,11 +19,14 @@ import numpy as np
 from exactattn.errors import InputError
 from exactattn.expressions import nodes
 from exactattn.expressions.nodes import FALSE, TRUE, Node, junction, negation, node, number
-from exactattn.numbers import Ball, ExpNumber, Scalar, scalar
+from exactattn.numbers import Ball, ExpNumber, Scalar, pi, scalar
 from exactattn.numbers.reading import NotRational
+from exactattn.numbers.scalar_base import is_formula
 
 # These ask for the type of every number that they are given, and treat all kinds alike.
-_PACKAGES_THAT_DISPATCH = {"exactattn", "proofs_check", "numpy", "torch", "fractions", "abc", "functools"}
+_PACKAGES_THAT_DISPATCH = {"exactattn", "proofs_check", "numpy", "torch"}
+# These ask on behalf of their caller.
+_GO_BETWEENS = {"__instancecheck__", "isscalar"}
 
 
 class Untraceable(InputError):
@@ -38,8 +43,18 @@ class Tracer(Protocol):
     def object(self, reason: str, expression: Node) -> None:
         """Note that the run no longer says what the code does on numbers."""
 
+    def is_length(self, name: Node) -> bool:
+        """Whether a name stands for a length of any size."""
+
+    def length_of(self, position: Node) -> Node | None:
+        """The length that a position among the claim's arguments ranges over."""
+
+    def serial(self, ball: Ball) -> int:
+        """A number that tells this ball from others, and is the same on every run."""
+
 
 tracer: ContextVar[Tracer | None] = ContextVar("tracer", default=None)
+_loose_balls = itertools.count()
 
 
 def lift(value: Any) -> Node:
@@ -52,16 +67,21 @@ def lift(value: Any) -> Node:
         return TRUE if value else FALSE
     if isinstance(value, list | tuple):
         return node("list", *map(lift, value))
+    if hasattr(type(value), "_node"):
+        return value._node()  # type: ignore[no-any-return]
     value = scalar(value)
     if type(value) is Symbol:
         return value.node
+    if value is pi:
+        return nodes.PI
     if isinstance(value, Fraction):
         return number(value)
     if isinstance(value, ExpNumber):
         ratios = [_exponentials(top, bottom) for top, bottom in value._ratios()]
         return ratios[0] if len(ratios) == 1 else node("sum", node("list", *ratios))
-    if isinstance(value, Ball):
-        return node("about", value=(value.lower, value.upper, repr(value)))
+    if isinstance(value, Ball):  # Two balls are two unknowns, even if their ends agree.
+        serial = current.serial(value) if (current := tracer.get()) else next(_loose_balls)
+        return node("about", value=(value.lower, value.upper, f"{value!r}{' ' * serial}"))
     raise NotRational(f"a symbol cannot be combined with a {type(value).__name__}")
 
 
@@ -92,7 +112,7 @@ def _exponentials(top: list[tuple[Fraction, Fraction]], bottom: list[tuple[Fract
 
 def _numeric(value: Any) -> Node:
     """As in Python, a truth value counts as 0 or 1."""
-    if isinstance(value, list | tuple | str):
+    if isinstance(value, list | tuple | str) or hasattr(type(value), "_node"):
         raise NotRational(f"a symbol cannot be combined with a {type(value).__name__}")
     lifted = lift(value)
     if lifted is TRUE or lifted is FALSE:
@@ -108,6 +128,8 @@ def _combined(op: str, left: Node, right: Node) -> Any:
         return Symbol(right)
     if op == "*" and (left is zero or right is zero):
         return Symbol(zero)  # The tracer has been told of any operation in the other factor that may raise.
+    if op == "*" and left is right:
+        return Symbol(node("**", left, number(2)))
     result = node(op, left, right)
     is_whole_power = op == "**" and right.op == "number" and right.value.denominator == 1 and right.value >= 0
     if op in ("/", "//", "%", "**") and not is_whole_power and (current := tracer.get()):
@@ -117,11 +139,13 @@ def _combined(op: str, left: Node, right: Node) -> Any:
 
 def _operator(op: str, *, reflected: bool = False) -> Callable[[Any, Any], Any]:
     def method(self: _Recorded, other: Any) -> Any:
+        if op in nodes.COMPARISONS and isinstance(other, float) and math.isinf(other):
+            return op == "!=" or op in (("<", "<=") if other > 0 else (">", ">="))
         try:
             operands = _numeric(self), _numeric(other)
         except NotRational:  # An array or a dual number knows what to do; for anything else Python raises.
-            if op in ("==", "!=") and isinstance(other, complex):
-                self._object("compares a symbol with a complex number")
+            if isinstance(other, complex) or is_formula(other):
+                self._object(f"combines a symbol with a {type(other).__name__}")
             return NotImplemented
         return _combined(op, *(reversed(operands) if reflected else operands))
 
@@ -176,12 +200,18 @@ class _Recorded(Scalar):
         return Symbol(result)
 
     def _maximum(self, other: Any) -> Any:
+        return self._extreme("max", other)
+
+    def _minimum(self, other: Any) -> Any:
+        return self._extreme("min", other)
+
+    def _extreme(self, op: str, other: Any) -> Any:
         try:
             operands = _numeric(self), _numeric(other)
         except NotRational:
             return NotImplemented
-        parts = [part for x in operands for part in (x.args[0].args if _is_listed_maximum(x) else [x])]
-        return Symbol(node("max", node("list", *parts)))
+        groups = (x.args[0].args if x.op == op and x.args[0].op == "list" else [x] for x in operands)
+        return Symbol(node(op, node("list", *itertools.chain(*groups))))
 
     def __bool__(self) -> bool:
         condition = self.node if self.node.is_condition else node("!=", self.node, number(0))
@@ -201,7 +231,7 @@ class _Recorded(Scalar):
         return repr(self)
 
     def __getattr__(self, attribute: str) -> NoReturn:
-        if not attribute.startswith("_") and _is_asked_by_a_user():
+        if not attribute.startswith("__") and _is_asked_by_a_user():
             self._object(f"asks a symbol for .{attribute}")
         raise AttributeError(f"a symbol has no attribute {attribute}")
 
@@ -216,12 +246,13 @@ class _Recorded(Scalar):
         return type(self), (self.node,)
 
 
-def _is_listed_maximum(expression: Node) -> bool:
-    return expression.op == "max" and expression.args[0].op == "list"
-
-
 def _is_asked_by_a_user() -> bool:
-    module = str(sys._getframe(2).f_globals.get("__name__"))
+    frame = sys._getframe(2)
+    while frame.f_back and frame.f_code.co_name in _GO_BETWEENS:
+        frame = frame.f_back
+    module = str(frame.f_globals.get("__name__"))
+    if module == "fractions":  # Its operators pass a symbol on, but Fraction(symbol) raises.
+        return frame.f_code.co_name == "__new__"
     return module.partition(".")[0] not in _PACKAGES_THAT_DISPATCH or module.startswith("proofs_check.claims")
 
 
@@ -282,6 +313,3 @@ class Condition(_Recorded):
         return self
 
     any = all
-
-
-PI = Symbol(nodes.PI)

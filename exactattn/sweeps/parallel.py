@@ -2,6 +2,7 @@
 
 import contextlib
 import pickle
+import time
 import uuid
 import warnings
 from collections import deque
@@ -38,13 +39,14 @@ class Dispatcher:
         jobs: int,
         client: Any,
         saved: SavedWork | None,
+        deadline: float,
     ) -> None:
         note_unknown_input("a sweep on workers")  # if this sweep is itself part of stored work
         self._loose = loose_modules()
         parcel = pack(function, "the function", self._loose)
         self._assignment = Assignment(uuid.uuid4().hex, this_process(), parcel, precisions, library_edition())
         self._workers = LocalWorkers(jobs) if client is None else DaskWorkers(client)
-        self._saved = saved
+        self._saved, self._deadline = saved, deadline
         self._queue: deque[tuple[Job, Future[bytes] | None]] = deque()
 
     def run(self, jobs: Iterator[Job]) -> Generator[Job, None, None]:
@@ -59,7 +61,7 @@ class Dispatcher:
                     self._settle(job, future)
                 self._queue.popleft()
                 yield job
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, TimeoutError):
             interrupted = True
             raise
         finally:
@@ -72,6 +74,8 @@ class Dispatcher:
         return [future for _, future in self._queue if future is not None and not future.done()]
 
     def _wait(self, futures: list[Future[bytes]]) -> None:
+        if time.monotonic() > self._deadline:
+            raise TimeoutError
         if not wait(futures, timeout=_POLL_SECONDS, return_when=FIRST_COMPLETED).done:
             self._workers.check()
 

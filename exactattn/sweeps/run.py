@@ -1,7 +1,9 @@
 """The sweep itself."""
 
+import math
 import operator
 import os
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from typing import Any, TypeVar
@@ -31,6 +33,7 @@ def sweep(
     scheduler: Any = None,
     store: str | os.PathLike[str] | None = None,
     progress: bool | None = None,
+    deadline: float = math.inf,
 ) -> Generator[Result, None, None]:
     """Yield `function(task)` for each task, in task order, whatever the number of workers.
 
@@ -41,6 +44,9 @@ def sweep(
     With `store`, a file, each result is saved as it arrives and a rerun computes only the rest. A result is
     reused only while the task, the code, the values that it refers to, the files that it read and the
     precisions are all as they were.
+
+    Past the `deadline`, a time on the clock of `time.monotonic`, it raises TimeoutError. Workers are stopped
+    at once, while a task in this process runs to its end.
 
     >>> list(sweep(lambda n: n * n, range(4)))
     [0, 1, 4, 9]
@@ -63,7 +69,7 @@ def sweep(
             queue: Iterator[Job] = map(Job if saved is None else saved.job, tasks)
             if jobs > 1 or scheduler is not None:
                 client = stack.enter_context(connection(scheduler))
-                dispatcher = Dispatcher(function, precisions, jobs, client, saved)
+                dispatcher = Dispatcher(function, precisions, jobs, client, saved, deadline)
                 queue = stack.enter_context(closing(dispatcher.run(queue)))
             runner, bar = Runner(function, precisions), None
             if progress is not False:
@@ -71,6 +77,8 @@ def sweep(
             for job in queue:
                 if job.error is not None:
                     raise job.error
+                if not job.finished and time.monotonic() > deadline:
+                    raise TimeoutError
                 finished = job.finished or runner.run(job)
                 if saved is not None:
                     saved.save(job, finished)

@@ -6,13 +6,13 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from exactattn._limits import describe
 from exactattn.errors import InputError
-
-if TYPE_CHECKING:
-    from proofs_check.certificates.verifier import Verification
+from proofs_check.checker import documents
+from proofs_check.checker.documents import FORMAT, Verification
+from proofs_check.checker.limits import Malformed
 
 KINDS = ("statement", "separating-input", "counterexample", "identity", "transcript")
 
@@ -24,8 +24,13 @@ class Certificate:
     document: dict[str, Any]
 
     def verify(self) -> Verification:
-        """Recompute the statement with the standalone verifier."""
+        """Have the checker go through it."""
         return verify(self)
+
+    @property
+    def statement(self) -> str:
+        """What it states, in the words that the checker prints."""
+        return documents.wording(self.document, documents.statement_of(self.document))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the certificate as JSON."""
@@ -49,8 +54,6 @@ def certificate(
       then softmax(z, 2) == [1/5, 4/5]
       then exp(z[1]) > 7.389
     """
-    from proofs_check.certificates.verifier import FORMAT
-
     if not facts or not all(isinstance(fact, str) for fact in facts):
         raise InputError(f'a certificate needs facts, as text such as "exp(1) < 3", not {describe(facts)}')
     if kind not in KINDS:
@@ -68,8 +71,6 @@ def certificate(
 
 def replay_note(label: str, instructions: str) -> Certificate:
     """The record of a result that the verifier cannot recompute."""
-    from proofs_check.certificates.verifier import FORMAT
-
     return Certificate({"format": FORMAT, "kind": "replay", "label": label, "replay": instructions})
 
 
@@ -79,13 +80,13 @@ def verify(source: Certificate | str | os.PathLike[str]) -> Verification:
     The result is true only if its `status` is "valid", and its `statement` is the text that was evaluated.
     A file that is no certificate, or lies past the verifier's limits, raises InputError.
     """
-    from proofs_check.certificates import verifier
-
     if not isinstance(source, Certificate | str | os.PathLike):
         raise InputError(f"verify takes a certificate or its path, not {describe(source)}")
     try:
-        return verifier.verify(source.document if isinstance(source, Certificate) else verifier.read(source))
-    except verifier.Malformed as error:
+        return documents.verify(
+            source.document if isinstance(source, Certificate) else documents.read(source)
+        )
+    except Malformed as error:
         raise InputError(
             f"{'the certificate' if isinstance(source, Certificate) else source}: {error}"
         ) from None

@@ -26,6 +26,8 @@ MAX_BYTES = 2**25  # of a file
 MAX_FORMULA = 200_000  # characters
 MAX_BITS = 2**18  # of a numerator or a denominator
 MAX_STEPS = 20_000_000  # a step takes a few microseconds
+MAX_MEMBERS = 10**7  # of the finite domains
+STEPS_PER_MEMBER = 20_000  # in addition
 MAX_DEPTH = 10_000  # of Python's calls
 PRECISIONS = (256, 2048, 16384)  # bits, tried in turn
 
@@ -50,6 +52,7 @@ class Unsettled(Exception):
 
 class Work(threading.local):
     steps: float = math.inf
+    steps_per_member = 0
     precision = PRECISIONS[0]
 
 
@@ -57,16 +60,17 @@ work = Work()
 
 
 @contextmanager
-def allowing(steps: float) -> Iterator[None]:
+def allowing(steps: float, per_member: int = 0) -> Iterator[None]:
     """Let the enclosed work take so many steps."""
     outer, precision, depth = work.steps, work.precision, sys.getrecursionlimit()
     work.steps = granted = min(steps, outer)
+    work.steps_per_member = per_member
     sys.setrecursionlimit(max(depth, MAX_DEPTH))
     try:
         yield
     finally:
         work.steps = outer if outer == math.inf else outer - (granted - work.steps)
-        work.precision = precision
+        work.precision, work.steps_per_member = precision, 0
         sys.setrecursionlimit(depth)
 
 
@@ -681,7 +685,8 @@ class Context:
                 return ANY_SIGN, reduce(Interval.larger, map(self.enclose, forms))
             case "sum", bound, _:
                 body = opened(x)[1]
-                return self.signs(body), self.enclose(body) * self.range(bound.length)[1]
+                signs = self.signs(body)
+                return signs_of_sum(signs, signs), self.enclose(body) * self.range(bound.length)[1]
             case "same", *_:
                 return ANY_SIGN, UNIT.meet(UPWARD)
             case name, f if name in SMOOTH:
@@ -1129,8 +1134,8 @@ def integers(context: Context, *ends: Real) -> Vector:
 def sum_of(context: Context, vector: Vector) -> Real:
     if isinstance(vector, list):
         return added(vector)
-    interval = vector.body.interval * context.range(vector.length)[1]
-    return Real("sum", [vector.body], vector.body.signs, interval, vector.index)
+    signs, interval = vector.body.signs, vector.body.interval * context.range(vector.length)[1]
+    return Real("sum", [vector.body], signs_of_sum(signs, signs), interval, vector.index)
 
 
 def argmax_of(context: Context, index: Atom, x: Real) -> Atom:
@@ -1859,11 +1864,14 @@ def is_finite(domain: Domain) -> bool:
     return domain.kind == "finite" or (domain.kind == "vectors" and is_finite(domain.entries))
 
 
-def members_of(domain: Domain) -> Iterator[Any]:
-    if domain.kind == "finite":
-        return (spend(1) or member for member in domain.members)  # type: ignore[func-returns-value]
-    spend(domain.length.value)
-    return itertools.product(list(members_of(domain.entries)), repeat=domain.length.value)
+def members_of(domain: Domain) -> Sequence[Any]:
+    """It refuses a set that is too large before it goes through any of it."""
+    entries = domain.members if domain.kind == "finite" else members_of(domain.entries)
+    count = 1 if domain.kind == "finite" else domain.length.value
+    if len(entries[: MAX_MEMBERS + 1]) ** min(count, 64) > MAX_MEMBERS:
+        raise Malformed(f"a domain has more members than the limit of {MAX_MEMBERS:,}")
+    spend(count)
+    return entries if domain.kind == "finite" else list(itertools.product(entries, repeat=count))  # type: ignore[no-any-return]
 
 
 def variable(
@@ -2061,7 +2069,10 @@ def goals(statement: Statement, context: Context, scope: Scope, done: int = 0) -
 def prove_all(statement: Statement, context: Context, scope: Scope, document: dict[str, Any]) -> None:
     """`proofs` holds a proof for each member of the finite domains, or `proof` one for all."""
     proofs = iter(document.get("proofs", []))
-    for goal in goals(statement, context, scope):
+    for count, goal in enumerate(goals(statement, context, scope)):
+        if count == MAX_MEMBERS:
+            raise Malformed(f"its domains have more members than the limit of {MAX_MEMBERS:,}")
+        work.steps += work.steps_per_member * (scope is TOP)
         steps = next(proofs, document.get("proof", []))
         if steps:
             goal.prove(steps)
@@ -2174,6 +2185,13 @@ def printable(text: Any) -> str:
     return "".join(c if c.isprintable() else " " for c in str(text))
 
 
+def statement_of(document: dict[str, Any]) -> Statement:
+    symbols = document.get("symbols", [])
+    if not isinstance(symbols, list) or len(set(symbols)) < len(symbols):
+        raise Malformed('"symbols" must be a list of different names')
+    return read_statement({"for": dict.fromkeys(symbols, "reals"), **document})
+
+
 def wording(document: dict[str, Any], statement: Statement) -> str:
     """What a valid certificate establishes, in the very text that is evaluated."""
     lines = ["it is false that"] * ("witness" in document)
@@ -2248,7 +2266,7 @@ def check(document: dict[str, Any], statement: Statement) -> None:
         prove_all(statement, Context(), TOP, document)
 
 
-def verify(document: Any, steps: float = MAX_STEPS) -> Verification:
+def verify(document: Any, steps: float | None = None) -> Verification:
     """Check a certificate, given as JSON data. Raises Malformed if it is none, or is past a limit."""
     if not isinstance(document, dict) or "format" not in document:
         raise Malformed('a certificate is a JSON object with a "format"')
@@ -2264,12 +2282,10 @@ def verify(document: Any, steps: float = MAX_STEPS) -> Verification:
         steps_to_take = "\n".join(map(printable, str(document.get("replay", "")).splitlines()))
         reason = "nothing was checked: this result rests on Python code, and can only be replayed"
         return Verification("replay", steps_to_take, reason, label)
-    symbols, text = document.get("symbols", []), ""
+    text = ""
     try:
-        with allowing(steps), located(""):
-            if not isinstance(symbols, list) or len(set(symbols)) < len(symbols):
-                raise Malformed('"symbols" must be a list of different names')
-            statement = read_statement({"for": dict.fromkeys(symbols, "reals"), **document})
+        with allowing(steps or MAX_STEPS, 0 if steps else STEPS_PER_MEMBER), located(""):
+            statement = statement_of(document)
             text = wording(document, statement)
             check(document, statement)
     except (Invalid, Unsettled) as error:

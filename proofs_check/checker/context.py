@@ -125,7 +125,8 @@ class Context:
                 return ANY_SIGN, reduce(Interval.larger, map(self.enclose, forms))
             case "sum", bound, _:
                 body = opened(x)[1]
-                return self.signs(body), self.enclose(body) * self.range(bound.length)[1]
+                signs = self.signs(body)
+                return signs_of_sum(signs, signs), self.enclose(body) * self.range(bound.length)[1]
             case "same", *_:
                 return ANY_SIGN, UNIT.meet(UPWARD)
             case name, f if name in SMOOTH:

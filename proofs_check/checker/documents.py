@@ -12,7 +12,15 @@ from typing import Any, NamedTuple
 
 from proofs_check.checker.context import Context
 from proofs_check.checker.language import TOP, read_data
-from proofs_check.checker.limits import MAX_BYTES, MAX_STEPS, Invalid, Malformed, Unsettled, allowing
+from proofs_check.checker.limits import (
+    MAX_BYTES,
+    MAX_STEPS,
+    STEPS_PER_MEMBER,
+    Invalid,
+    Malformed,
+    Unsettled,
+    allowing,
+)
 from proofs_check.checker.proofs import (
     Goal,
     Statement,
@@ -80,6 +88,13 @@ def abridged(item: Any) -> str:
 
 def printable(text: Any) -> str:
     return "".join(c if c.isprintable() else " " for c in str(text))
+
+
+def statement_of(document: dict[str, Any]) -> Statement:
+    symbols = document.get("symbols", [])
+    if not isinstance(symbols, list) or len(set(symbols)) < len(symbols):
+        raise Malformed('"symbols" must be a list of different names')
+    return read_statement({"for": dict.fromkeys(symbols, "reals"), **document})
 
 
 def wording(document: dict[str, Any], statement: Statement) -> str:
@@ -156,7 +171,7 @@ def check(document: dict[str, Any], statement: Statement) -> None:
         prove_all(statement, Context(), TOP, document)
 
 
-def verify(document: Any, steps: float = MAX_STEPS) -> Verification:
+def verify(document: Any, steps: float | None = None) -> Verification:
     """Check a certificate, given as JSON data. Raises Malformed if it is none, or is past a limit."""
     if not isinstance(document, dict) or "format" not in document:
         raise Malformed('a certificate is a JSON object with a "format"')
@@ -172,12 +187,10 @@ def verify(document: Any, steps: float = MAX_STEPS) -> Verification:
         steps_to_take = "\n".join(map(printable, str(document.get("replay", "")).splitlines()))
         reason = "nothing was checked: this result rests on Python code, and can only be replayed"
         return Verification("replay", steps_to_take, reason, label)
-    symbols, text = document.get("symbols", []), ""
+    text = ""
     try:
-        with allowing(steps), located(""):
-            if not isinstance(symbols, list) or len(set(symbols)) < len(symbols):
-                raise Malformed('"symbols" must be a list of different names')
-            statement = read_statement({"for": dict.fromkeys(symbols, "reals"), **document})
+        with allowing(steps or MAX_STEPS, 0 if steps else STEPS_PER_MEMBER), located(""):
+            statement = statement_of(document)
             text = wording(document, statement)
             check(document, statement)
     except (Invalid, Unsettled) as error:

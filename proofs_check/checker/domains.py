@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 import itertools
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from proofs_check.checker.context import Context
 from proofs_check.checker.language import Scope, as_real, evaluate
-from proofs_check.checker.limits import Malformed, spend
+from proofs_check.checker.limits import MAX_MEMBERS, Malformed, spend
 from proofs_check.checker.logic import Truth, compare, junction
 from proofs_check.checker.reals import Rational, Real, of_atom, whole_number
 from proofs_check.checker.terms import Atom, atom
@@ -91,11 +91,14 @@ def is_finite(domain: Domain) -> bool:
     return domain.kind == "finite" or (domain.kind == "vectors" and is_finite(domain.entries))
 
 
-def members_of(domain: Domain) -> Iterator[Any]:
-    if domain.kind == "finite":
-        return (spend(1) or member for member in domain.members)  # type: ignore[func-returns-value]
-    spend(domain.length.value)
-    return itertools.product(list(members_of(domain.entries)), repeat=domain.length.value)
+def members_of(domain: Domain) -> Sequence[Any]:
+    """It refuses a set that is too large before it goes through any of it."""
+    entries = domain.members if domain.kind == "finite" else members_of(domain.entries)
+    count = 1 if domain.kind == "finite" else domain.length.value
+    if len(entries[: MAX_MEMBERS + 1]) ** min(count, 64) > MAX_MEMBERS:
+        raise Malformed(f"a domain has more members than the limit of {MAX_MEMBERS:,}")
+    spend(count)
+    return entries if domain.kind == "finite" else list(itertools.product(entries, repeat=count))  # type: ignore[no-any-return]
 
 
 def variable(

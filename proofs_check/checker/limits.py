@@ -14,6 +14,8 @@ MAX_BYTES = 2**25  # of a file
 MAX_FORMULA = 200_000  # characters
 MAX_BITS = 2**18  # of a numerator or a denominator
 MAX_STEPS = 20_000_000  # a step takes a few microseconds
+MAX_MEMBERS = 10**7  # of the finite domains
+STEPS_PER_MEMBER = 20_000  # in addition
 MAX_DEPTH = 10_000  # of Python's calls
 PRECISIONS = (256, 2048, 16384)  # bits, tried in turn
 
@@ -38,6 +40,7 @@ class Unsettled(Exception):
 
 class Work(threading.local):
     steps: float = math.inf
+    steps_per_member = 0
     precision = PRECISIONS[0]
 
 
@@ -45,16 +48,17 @@ work = Work()
 
 
 @contextmanager
-def allowing(steps: float) -> Iterator[None]:
+def allowing(steps: float, per_member: int = 0) -> Iterator[None]:
     """Let the enclosed work take so many steps."""
     outer, precision, depth = work.steps, work.precision, sys.getrecursionlimit()
     work.steps = granted = min(steps, outer)
+    work.steps_per_member = per_member
     sys.setrecursionlimit(max(depth, MAX_DEPTH))
     try:
         yield
     finally:
         work.steps = outer if outer == math.inf else outer - (granted - work.steps)
-        work.precision = precision
+        work.precision, work.steps_per_member = precision, 0
         sys.setrecursionlimit(depth)
 
 

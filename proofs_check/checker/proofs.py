@@ -15,8 +15,17 @@ from typing import Any, NamedTuple
 
 from proofs_check.checker.context import Context
 from proofs_check.checker.domains import as_numbers, contains, is_finite, members_of, read_domain, variable
-from proofs_check.checker.language import COMPARISONS, Scope, as_real, evaluate, new_name, parse, read_data
-from proofs_check.checker.limits import PRECISIONS, Invalid, Malformed, Unsettled, work
+from proofs_check.checker.language import (
+    COMPARISONS,
+    TOP,
+    Scope,
+    as_real,
+    evaluate,
+    new_name,
+    parse,
+    read_data,
+)
+from proofs_check.checker.limits import MAX_MEMBERS, PRECISIONS, Invalid, Malformed, Unsettled, work
 from proofs_check.checker.logic import RELATIONS, Truth, as_truth, assume, gap_of, junction, negation
 from proofs_check.checker.reals import Rational, Real, form_of, marked
 from proofs_check.checker.rules import RULES, shown
@@ -168,7 +177,10 @@ def goals(statement: Statement, context: Context, scope: Scope, done: int = 0) -
 def prove_all(statement: Statement, context: Context, scope: Scope, document: dict[str, Any]) -> None:
     """`proofs` holds a proof for each member of the finite domains, or `proof` one for all."""
     proofs = iter(document.get("proofs", []))
-    for goal in goals(statement, context, scope):
+    for count, goal in enumerate(goals(statement, context, scope)):
+        if count == MAX_MEMBERS:
+            raise Malformed(f"its domains have more members than the limit of {MAX_MEMBERS:,}")
+        work.steps += work.steps_per_member * (scope is TOP)
         steps = next(proofs, document.get("proof", []))
         if steps:
             goal.prove(steps)

@@ -8,6 +8,7 @@ from typing import Any
 from proofs_check.checker.context import Context
 from proofs_check.checker.limits import MAX_STEPS, Malformed, spend
 from proofs_check.checker.reals import Rational, Real, added, form_of, largest, of_atom, whole_number
+from proofs_check.checker.signs import signs_of_sum
 from proofs_check.checker.terms import Atom, Poly, atom, bind, generic
 
 
@@ -88,8 +89,8 @@ def integers(context: Context, *ends: Real) -> Vector:
 def sum_of(context: Context, vector: Vector) -> Real:
     if isinstance(vector, list):
         return added(vector)
-    interval = vector.body.interval * context.range(vector.length)[1]
-    return Real("sum", [vector.body], vector.body.signs, interval, vector.index)
+    signs, interval = vector.body.signs, vector.body.interval * context.range(vector.length)[1]
+    return Real("sum", [vector.body], signs_of_sum(signs, signs), interval, vector.index)
 
 
 def argmax_of(context: Context, index: Atom, x: Real) -> Atom:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 
+from exactattn.cli.interrupts import exit_with
 from exactattn.cli.running import application, run_application
 
 __all__ = ["main", "run"]
@@ -18,4 +19,4 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    exit_with(lambda: run(sys.argv[1:]), "proofs-check")

@@ -1,10 +1,15 @@
 """The folder behind --certificates."""
 
+import re
 from pathlib import Path
 
 from exactattn.errors import InputError
-from proofs_check.certificates import Certificate, verifier
+from proofs_check.certificates import Certificate
+from proofs_check.checker.documents import read
+from proofs_check.checker.limits import Malformed
 from proofs_check.cli.resuming import make_folder
+
+_LONGEST_NAME = 60
 
 
 class CertificateFolder:
@@ -19,17 +24,20 @@ class CertificateFolder:
         self._replays = 0
 
     def save(self, name: str, made: Certificate) -> str:
+        claim, name = name, re.sub(r"[^\w.-]|^\.", "_", name)[:_LONGEST_NAME]
         while name.lower() in self._names:  # two files may each have a claim of this name
             name += "_"
         self._names.add(name.lower())
         recomputable, replay = self._path / f"{name}.json", self._path / "replay" / f"{name}.json"
         is_replay = made.document["kind"] == "replay"
         target, stale = (replay, recomputable) if is_replay else (recomputable, replay)
-        if target.exists() and not _is_certificate(target):
-            raise InputError(f"{target} is not a certificate, and was left untouched; choose another folder")
+        if target.exists() and not _is_from_a_run(target, claim):
+            raise InputError(
+                f"{target} was not written by a run, and was left untouched; choose another folder"
+            )
         make_folder(target.parent)
         made.save(target)
-        if _is_certificate(stale):
+        if _is_from_a_run(stale, claim):
             stale.unlink()
         self._replays += is_replay
         return str(target)
@@ -41,9 +49,12 @@ class CertificateFolder:
         return text + notes * bool(self._replays) + "."
 
 
-def _is_certificate(path: Path) -> bool:
+def _is_from_a_run(path: Path, claim: str) -> bool:
+    """A run labels its files with the claim's name, source and verdict."""
     try:
-        document = verifier.read(path)
-    except verifier.Malformed:
+        document = read(path)
+    except Malformed:
         return False
-    return isinstance(document, dict) and "format" in document and bool({"facts", "replay"} & set(document))
+    return isinstance(document, dict) and bool(
+        re.fullmatch(rf"{re.escape(claim)} \(.*\): \w+", str(document.get("label")), re.DOTALL)
+    )

@@ -18,7 +18,7 @@ from exactattn.sweeps.errors import Unstorable, WorkerError
 from proofs_check import Result
 from proofs_check.catalogue import Entry
 from proofs_check.certificates import Certificate
-from proofs_check.certificates.results import certify
+from proofs_check.cli.certificates_of_entries import certify
 from proofs_check.cli.selection import is_users
 
 _STRENGTH = ("sampled", "exhausted", "proved")
@@ -32,6 +32,7 @@ class Settings:
     seed: int = 0
     deep: bool = False
     budget: int | None = None
+    seconds: float | None = None
     jobs: int = 1
     scheduler: Any = None
     store: Path | None = None
@@ -58,7 +59,14 @@ def outcomes(entries: list[Entry], settings: Settings) -> Generator[Outcome, Non
 
 def outcome(entry: Entry, settings: Settings) -> Outcome:
     """A claim that fails to run is reported like any other, so that it costs the rest nothing."""
-    record = {**description(entry), "verdict": None, "instances": 0, "error": None, "certificate": None}
+    record = {
+        **description(entry),
+        "verdict": None,
+        "checked": False,
+        "instances": 0,
+        "error": None,
+        "certificate": None,
+    }
     started, made = time.perf_counter(), None
     try:
         with redirect_stdout(sys.stderr):
@@ -91,6 +99,8 @@ def _check(entry: Entry, settings: Settings) -> Result:
     options = {name: getattr(settings, name) for name in names}
     if settings.budget is not None:
         options["budget"] = settings.budget
+    if settings.seconds is not None:
+        options["seconds"] = settings.seconds
     if settings.store is not None:
         name = hashlib.sha256(f"{entry.group} {entry.name}".encode(errors="replace")).hexdigest()[:16]
         try:

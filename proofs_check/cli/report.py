@@ -92,7 +92,6 @@ def _article(record: Record, anchors: dict[tuple[str, str], str]) -> str:
         "Neighbour of": ", ".join(neighbours),
         "Scope": escape(record.get("scope", "")),
         "Instances": tally(record) if record["verdict"] else "",
-        "Provided that": "<br>".join(map(escape, record.get("side_conditions", []))),
         "Reason": escape(record.get("reason", "")),
         "Error": escape(record["error"] or ""),
         "Witness" if record["verdict"] else "Instance": snippet,

@@ -25,13 +25,8 @@ class Table:
         source = record["source"] + (f"  [{remark}]" if remark else "")
         counts = f"{record['instances']:,}", f"{record['seconds']:.1f}"
         lines = [self._line(record["name"], shown_verdict(record), *counts, source)]
-        lines += [f"    provided that {condition}" for condition in record.get("side_conditions", [])]
         if self._in_full or not record["ok"] or record["expected"] is None:
             lines += [textwrap.indent(detail, "    ") for detail in _details(record)]
-        else:
-            del lines[2:]
-            if (more := len(record.get("side_conditions", [])) - 1) > 0:
-                lines[1] += f", and {more} more"
         return "\n".join(lines)
 
     def _line(self, name: str, verdict: str, instances: str, seconds: str, source: str) -> str:

@@ -1,1 +1,1 @@
-"""Claims, the spaces they range over, and the search that gives them a verdict."""
+"""From a claim to its verdict."""

@@ -2,109 +2,81 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from proofs_check.engine.auditing import Audit
-from proofs_check.engine.claims import Claim, ClaimError
-from proofs_check.engine.enumeration import ranks_from
-from proofs_check.engine.instances import Tally, claim_error, decide, unsteady
-from proofs_check.engine.observing import Status, observe
-from proofs_check.engine.probing import filled
-from proofs_check.engine.proving import Proof
-from proofs_check.engine.sampling import sample
-from proofs_check.engine.scrutiny import objection
-from proofs_check.engine.space_kinds import Finite, Real, Space
+from proofs_check import spaces
+from proofs_check.engine.proving import Effort, Settling
+from proofs_check.engine.tallies import Tally
+from proofs_check.search.instances import Decider
+from proofs_check.search.sampling import sample
+from proofs_check.stating.claims import Claim
+from proofs_check.stating.enumeration import ranks_from
+from proofs_check.stating.running import Status
+from proofs_check.stating.space_kinds import Continuous, Finite, Space
+from proofs_check.tracing.tracer import Traced, is_continuous, trace, unsteady
 
 Chunk = tuple[bool, int, int]  # whether it is drawn at random, its first position, and its length
 
 _WORTH_A_REPLAY = 16  # instances in a chunk, from which running one of them again costs little
-_MOST_AUDITED = 50  # in one chunk, while none has met the hypotheses
 
 
 @dataclass(frozen=True)
 class Searcher:
     claim: Claim
-    seed: int
-    regions: int
-    max_digits: int
-    audits_all: bool = False
+    traced: Traced | None  # the whole claim, if it can be traced as one
+    effort: Effort
 
     @cached_property
     def leaves(self) -> list[Space]:
-        return [leaf for _, leaf in self.claim._leaves()]
+        return self.claim._leaves()
 
     @cached_property
     def has_reals(self) -> bool:
-        return any(isinstance(leaf, Real) for leaf in self.leaves)
-
-    @cached_property
-    def only_reals(self) -> bool:
-        return self.has_reals and all(isinstance(leaf, Real) for leaf in self.leaves)
-
-    @cached_property
-    def _is_audited(self) -> bool:
-        return not str(self.claim.__module__).startswith("proofs_check.claims")
-
-    @cached_property
-    def _audit(self) -> Callable[..., Audit]:
-        return partial(Audit, tuples=objection(self.claim.function) is None)
+        return any(isinstance(leaf, Continuous) for leaf in self.leaves)
 
     def __call__(self, chunk: Chunk) -> Tally:
         """Go through a chunk, as far as its first failure."""
         drawn, start, length = chunk
-        tally, ordinal = Tally(), start // length
-        spot_check = self._is_audited and not ordinal & (ordinal - 1)  # chunks 0, 1, 2, 4, 8, …
+        tally, decide = Tally(), Decider(self.claim, self.effort.max_digits)
 
-        def attempt(coordinates: Sequence[Any]) -> None:
-            early = tally.instances == tally.discarded < _MOST_AUDITED
-            self._try(coordinates, tally, audited=self.audits_all or (spot_check and early))
+        def fails(coordinates: Sequence[Any]) -> bool:
+            if not tally.failed:
+                self._try(coordinates, tally, decide)
+            return tally.failed
 
         if drawn:
-
-            def fails(coordinates: Sequence[Any]) -> bool:
-                if not tally.failed:
-                    attempt(coordinates)
-                return tally.failed
-
             sample(self.leaves, fails, self._seed_of(start), length, shrink=False)
-            return tally
-        for coordinates in islice(self._members(start), length):
-            attempt(coordinates)
-            if tally.failed:
-                return tally
-        if length >= _WORTH_A_REPLAY and self._fails(next(self._members(start))):
-            raise unsteady(self.claim)
+        elif not any(map(fails, islice(self._members(start), length))) and length >= _WORTH_A_REPLAY:
+            self._try(next(self._members(start)), again := Tally(), decide)
+            if again.failed:
+                raise unsteady(self.claim)
         return tally
 
-    def witness(self, chunk: Chunk, tally: Tally) -> dict[str, Any]:
-        """A chunk's failure, shrunk and then confirmed in this process. Raises if it is an error."""
-        drawn, start, length = chunk
+    def failing_arguments(self, chunk: Chunk, tally: Tally) -> dict[str, Any]:
+        """A chunk's failure, shrunk if it was drawn."""
+        (drawn, start, length), decide = chunk, Decider(self.claim, self.effort.max_digits)
+
+        def fails(coordinates: Sequence[Any]) -> bool:
+            self._try(coordinates, again := Tally(), decide)
+            return again.failed
+
         if drawn:
-            coordinates = sample(
-                self.leaves,
-                partial(self._fails, audited=self._is_audited),
-                self._seed_of(start),
-                length,
-                shrink=True,
-            )
+            coordinates = sample(self.leaves, fails, self._seed_of(start), length, shrink=True)
         else:
-            coordinates = next(self._members(start + (0 if self.only_reals else tally.instances - 1)))
-        if coordinates is not None and self.has_reals:
-            point = tally.point if tally.point is not None and not drawn else self._prove(coordinates).point
-            coordinates = None if point is None else filled(coordinates, point)
+            coordinates = next(self._members(start + tally.instances - 1))
         if coordinates is None:
             raise unsteady(self.claim)
-        observer = self._audit(strict=True) if self._is_audited else observe
-        status, cause, _ = decide(self.claim, coordinates, self.max_digits, observer)
-        if status is Status.ERROR:
-            raise claim_error(self.claim, coordinates, cause)
-        if status is not Status.FALSE:
+        if not self.has_reals:
+            return self.claim._arguments(coordinates)
+        settling = self._settling(coordinates)
+        point = tally.point if settling is None or not drawn else settling.tally().point
+        if settling is None or point is None:
             raise unsteady(self.claim)
-        return self.claim._arguments(coordinates)
+        return settling.arguments(point)
 
     def _members(self, start: int) -> Iterator[list[Any]]:
         makers = [leaf.member if isinstance(leaf, Finite) else [leaf].__getitem__ for leaf in self.leaves]
@@ -112,28 +84,27 @@ class Searcher:
         for ranks in ranks_from(sizes, start):
             yield [make(rank) for make, rank in zip(makers, ranks)]
 
-    def _try(self, coordinates: Sequence[Any], tally: Tally, *, audited: bool) -> None:
-        if not self.has_reals:
-            audit = self._audit() if audited else None
-            tally.count(decide(self.claim, coordinates, self.max_digits, audit or observe))
-            tally.met_floats |= audit is not None and audit.met_floats
+    def _try(self, coordinates: Sequence[Any], tally: Tally, decide: Decider) -> None:
+        if self.has_reals:
+            settling = self._settling(coordinates)
+            reason = "it has too many paths to be traced"
+            tally.include(settling.tally() if settling else Tally(instances=1, undecided=1, reason=reason))
             return
-        try:
-            regions = self._prove(coordinates)
-        except ClaimError:  # `witness` raises it, so that errors and refutations keep their order.
-            regions = Tally(instances=1, failed=True)
-        if not self.only_reals:
-            regions.discarded = int(regions.discarded == regions.instances and not regions.failed)
-            regions.instances, regions.undecided = 1, min(1, regions.undecided)
-        tally.include(regions)
+        seen = decide(lambda: self.claim._arguments(coordinates))
+        tally.count(seen)
+        if seen.status is Status.TRUE and tally.example is None and self.traced is not None:
+            tally.example = self.traced.values(self.claim._arguments(coordinates))
 
-    def _fails(self, coordinates: Sequence[Any], *, audited: bool = False) -> bool:
-        self._try(coordinates, tally := Tally(), audited=audited)
-        return tally.failed
-
-    def _prove(self, coordinates: Sequence[Any]) -> Tally:
-        first = self._audit() if self._is_audited else observe
-        return Proof(self.claim, coordinates, self.seed, self.regions, self.max_digits, first).attempt()
+    def _settling(self, coordinates: Sequence[Any]) -> Settling | None:
+        source, given = iter(coordinates), {}
+        for key, space in self.claim.spaces.items():
+            own = list(islice(source, len(space.leaves())))
+            if not is_continuous(space):
+                given[key] = space.build(iter(own))
+        traced = self.traced or trace(
+            self.claim.over(**{key: spaces.choice([x]) for key, x in given.items()})
+        )
+        return traced and Settling(self.claim, traced, given, self.effort)
 
     def _seed_of(self, start: int) -> int:
-        return self.seed << 64 | start
+        return self.effort.seed << 64 | start

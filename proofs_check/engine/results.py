@@ -4,56 +4,23 @@ from __future__ import annotations
 
 import textwrap
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Any, NoReturn
 
 from exactattn.errors import InputError
-from proofs_check.engine.formulas import Step, formula
-from proofs_check.engine.snippets import snippet, source
-
-
-class Verdict(StrEnum):
-    """How much is known about a claim."""
-
-    PROVED = "proved"
-    """True for all real values of its symbols and intervals, subject to the side conditions."""
-    EXHAUSTED = "exhausted"
-    """True on every member of a finite space that meets the hypotheses."""
-    SAMPLED = "sampled"
-    """True on the random instances that were tried."""
-    REFUTED = "refuted"
-    """False on the witness."""
-    UNDECIDED = "undecided"
-    """The budget or the precision ran out, or no instance met the hypotheses."""
-
-    def __repr__(self) -> str:
-        return repr(self.value)
-
-
-@dataclass(frozen=True, repr=False)
-class Identity:
-    """An equation that holds for all real values at which no divisor vanishes, with both sides unexpanded.
-
-    `steps` is a straight-line program, and `left` and `right` are positions in it. A step is
-    ("symbol", name), ("number", "p/q"), ("pow", i, k), or an operation with positions: "add", "sub", "mul",
-    "div" and "max" take two, and "exp", "log", "sqrt" and "abs" take one.
-    """
-
-    steps: tuple[Step, ...]
-    left: int
-    right: int
-
-    def __repr__(self) -> str:
-        return f"{formula(self.steps, self.left)} = {formula(self.steps, self.right)}"
+from proofs_check.certificates import Certificate
+from proofs_check.stating.claims import Verdict
+from proofs_check.stating.snippets import snippet, source
+from proofs_check.tracing.statements import Statement
 
 
 @dataclass(frozen=True, repr=False)
 class Result:
     """What `check` found.
 
-    `instances` counts those tried, among them the `discarded` and the `undecided`. For a claim over symbols
-    and intervals alone they are the regions into which the domain was cut. `by_identities` says that the
-    `identities` are the whole proof.
+    `instances` counts those tried, among them the `discarded` and the `undecided`. A proof is one instance.
+    `formula` is the claim's Statement, and `certificate` the evidence for the verdict; each is None if the
+    claim could not be traced. `checked` says that the checker accepted that evidence, as it has for every
+    "proved".
     """
 
     name: str
@@ -66,9 +33,9 @@ class Result:
     undecided: int = 0
     witness: dict[str, Any] | None = None
     reason: str = ""
-    side_conditions: tuple[str, ...] = ()
-    identities: tuple[Identity, ...] = ()
-    by_identities: bool = False
+    formula: Statement | None = None
+    certificate: Certificate | None = None
+    checked: bool = False
 
     @property
     def holds(self) -> bool:
@@ -88,7 +55,7 @@ class Result:
             "verdict": self.verdict.value,
             "witness": None if self.witness is None else {k: source(v) for k, v in self.witness.items()},
             "snippet": self.snippet,
-            "side_conditions": list(self.side_conditions),
+            "checked": self.checked,
         }
 
     def __bool__(self) -> NoReturn:
@@ -102,7 +69,6 @@ class Result:
         counts += f", {self.undecided:,} undecided" if self.undecided else ""
         counts += f", seed {self.seed}" if self.verdict == Verdict.SAMPLED else ""
         lines = [f"{self.name}: {headline} ({counts})", f"  scope: {self.scope}"]
-        lines += [f"  provided that {condition}" for condition in self.side_conditions]
         if self.reason:
             lines.append(f"  reason: {self.reason}")
         if self.witness:

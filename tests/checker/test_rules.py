@@ -163,6 +163,11 @@ def test_a_universal_hypothesis_holds_at_every_index():
     assert status(V, "sum(v) <= 2*n", step, assume=["any(x <= 2 for x in v)"]) != "valid"
 
 
+def test_terms_that_are_not_zero_may_still_cancel():
+    for step in ([], [{"show": "known(sum(v))"}]):
+        assert status(V, "sum(v) != 0", *step, assume=["all(x != 0 for x in v)"]) == "undecided"
+
+
 def test_a_margin_over_the_other_indices_is_a_hypothesis():
     domains = {**V, "k": "indices(n)"}
     margin = ["all(i == k or v[k] - v[i] >= 1 for i in range(n))"]

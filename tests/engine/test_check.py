@@ -13,11 +13,11 @@ import pytest
 import sympy
 from hypothesis import given
 from hypothesis import strategies as st
+from proofs_check.engine.snippets import snippet
 
 import exactattn as ea
 from proofs_check import Claim, ClaimError, assume, check, claim, find, spaces
-from proofs_check.engine.enumeration import ranks_from
-from proofs_check.engine.snippets import snippet
+from proofs_check.stating.enumeration import ranks_from
 
 
 def members(space):

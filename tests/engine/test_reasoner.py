@@ -8,12 +8,7 @@ from fractions import Fraction
 
 import mpmath
 import pytest
-
-import exactattn as ea
-from exactattn.errors import InputError, Undecided
-from proofs_check import Claim, ClaimError, assume
 from proofs_check.engine.domain import Domain
-from proofs_check.engine.proving import Proof
 from proofs_check.engine.space_kinds import Real
 from proofs_check.engine.symbolic import signs as sg
 from proofs_check.engine.symbolic.graph import Graph, fold
@@ -22,6 +17,11 @@ from proofs_check.engine.symbolic.region import Region
 from proofs_check.engine.symbolic.run import Run
 from proofs_check.engine.symbolic.splitting import into_cases, into_halves
 from proofs_check.engine.symbolic.unknown import Unknown
+
+import exactattn as ea
+from exactattn.errors import InputError, Undecided
+from proofs_check import Claim, ClaimError, assume
+from proofs_check.engine.proving import Proof
 
 ROUNDS = int(os.environ.get("REASONER_ROUNDS", 100))  # Raise it after any change to the reasoner.
 F = Fraction

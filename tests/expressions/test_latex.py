@@ -6,7 +6,7 @@ import exactattn as ea
 from exactattn.expressions.floats import reading
 from exactattn.expressions.latex import latex, latex_name
 from exactattn.expressions.nodes import entry, name, node, unused_index
-from exactattn.expressions.symbols import PI, Symbol, call, lift, wrap
+from exactattn.expressions.symbols import Symbol, call, lift, wrap
 from exactattn.numbers import xlogx
 
 x, y, c = (Symbol(name(letter)) for letter in "xyc")
@@ -31,7 +31,7 @@ CASES = {
     r"(x^{y})^{1/3}": (x**y) ** Fraction(1, 3),
     r"\left(\frac{x}{y}\right)^{2}": (x / y) ** 2,
     r"2 \cdot \frac{x}{y}": 2 * (x / y),
-    r"(e^{x})^{2} \le \sqrt{2 \pi} + 10^{-9}": ea.exp(x) ** 2 <= ea.sqrt(2 * PI) + Fraction(1, 10**9),
+    r"(e^{x})^{2} \le \sqrt{2 \pi} + 10^{-9}": ea.exp(x) ** 2 <= ea.sqrt(2 * call("pi")) + Fraction(1, 10**9),
     r"(x + y) \log(x + y)": xlogx(x + y),
     r"\sum_{i} \operatorname{softmax}(z)_{i} z_{i}^{2}": over("sum", p_i * z_i**2),
     r"\left(\sum_{i} z_{i}\right) x": over("sum", z_i) * x,

@@ -3,10 +3,10 @@
 from collections import Counter
 
 import pytest
+from proofs_check.certificates.results import certify
 
 from exactattn.errors import InputError
 from proofs_check import catalogue
-from proofs_check.certificates.results import certify
 from proofs_check.cli.report import typeset
 
 ENTRIES = catalogue.entries()

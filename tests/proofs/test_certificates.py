@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from proofs_check.certificates.results import identity_certificate
 
 import exactattn as ea
 from proofs_check import check, claim, spaces
@@ -20,7 +21,6 @@ from proofs_check.certificates import (
     verifier,
     verify,
 )
-from proofs_check.certificates.results import identity_certificate
 
 SAMPLES = Path(__file__).with_name("format-1")
 PAIR = ea.Attention([([[1]], [1]), ([[-1]], [1])]), ea.Attention([([[0]], [2])])

@@ -14,9 +14,9 @@ from exactattn.expressions.evaluation import evaluate
 from exactattn.expressions.nodes import entry, name, node, number
 from exactattn.expressions.symbols import PI, Symbol, call
 from exactattn.numbers import FUNCTIONS, rational
-from proofs_check.engine.enumeration import ranks_from
 from proofs_check.search.grids import Axis, Coordinate, Sieve, intervals, ordering
 from proofs_check.search.grids.intervals import Intervals
+from proofs_check.stating.enumeration import ranks_from
 
 COMPARISONS = [operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne]
 MEMBERS = [

@@ -15,7 +15,7 @@ from exactattn.arrays.as_numpy.reductions import REDUCTIONS, running
 from exactattn.arrays.lengths import refuse
 from exactattn.arrays.reading import read_grid
 from exactattn.arrays.weights import logsumexp
-from exactattn.errors import InputError
+from exactattn.errors import NotExact
 from exactattn.expressions.symbols import is_symbolic
 from exactattn.numbers import Scalar
 from exactattn.numbers.scalar_base import numpy_hooks
@@ -101,7 +101,7 @@ def lacking(problem: str, args: Sequence[Any]) -> NoReturn:
     for leaf in leaves(args):
         if is_symbolic(leaf):  # On plain numbers NumPy might have answered.
             refuse(problem, leaf.node)
-    raise InputError(f"{problem}; for an estimate in floats, convert with np.array(z, dtype=float) first")
+    raise NotExact(f"{problem}; for an estimate in floats, convert with np.array(z, dtype=float) first")
 
 
 def name_of(function: Any) -> str:

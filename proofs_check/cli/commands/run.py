@@ -14,6 +14,7 @@ def command(
     deep: Annotated[bool, Option("--deep", help="Use the catalogue's larger spaces and budgets.")] = False,
     seed: Seed = 0,
     budget: Annotated[int | None, Option(metavar="N", help="Try at most N instances of each claim.")] = None,
+    seconds: Annotated[float | None, Option(metavar="S", help="Give each claim at most S seconds.")] = None,
     certificates: Annotated[Path | None, Option(metavar="DIR", help="Write certificates in DIR.")] = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a report as one page.")] = None,
     jobs: Jobs = 1,
@@ -46,6 +47,8 @@ def command(
     whole(seed, "--seed")
     if budget is not None:
         whole(budget, "--budget", least=1)
+    if seconds is not None and not seconds > 0:
+        raise InputError(f"--seconds must be a positive number, not {seconds:g}")
     if report is not None and report.suffix.lower() not in (".html", ".htm"):
         # Otherwise `--report claims.py`, with the report's name forgotten, would overwrite the claims.
         raise InputError(f"the report's name must end in .html, unlike {report}")
@@ -59,7 +62,7 @@ def command(
         connection(scheduler) as client,
         work_folder(store, (names, deep, seed, budget), fresh=fresh) as work,
     ):
-        settings = Settings(seed, deep, budget, jobs, client, work, folder is not None, progress)
+        settings = Settings(seed, deep, budget, seconds, jobs, client, work, folder is not None, progress)
         if not as_json:
             print(table.header(), flush=True)
         with closing(outcomes(entries, settings)) as results:

@@ -19,7 +19,7 @@ def command(
 
     from exactattn.cli.output import note, print_json
     from exactattn.errors import InputError
-    from proofs_check.certificates import verifier
+    from proofs_check.checker import documents
 
     files = []
     for path in paths:
@@ -29,7 +29,7 @@ def command(
         files += found
     records = []
     for file in files:
-        result = verifier.verify_file(file)
+        result = documents.verify_file(file)
         if result.status == "malformed":
             note(f"{file}: {result}")
         elif not as_json:
@@ -42,4 +42,4 @@ def command(
         print(
             f"\n{len(files)} files: " + ", ".join(f"{n} {status}" for status, n in Counter(statuses).items())
         )
-    return Status(verifier.exit_status(statuses))
+    return Status(documents.exit_status(statuses))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from proofs_check.engine.enumeration import Ranks, ranks_at
+from proofs_check.stating.enumeration import Ranks, ranks_at
 
 Integers = NDArray[np.int64]
 

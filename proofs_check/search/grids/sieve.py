@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactattn.expressions.nodes import Node, node
-from proofs_check.engine.enumeration import Ranks
 from proofs_check.search.grids.batches import Truths
 from proofs_check.search.grids.flattening import flattened
 from proofs_check.search.grids.ordering import Integers, blocks_from
 from proofs_check.search.grids.programs import TIES_AT_ONCE, Axis, Program
+from proofs_check.stating.enumeration import Ranks
 
 _BLOCK = 8192  # so that a few arrays fit into the processor's cache
 _FEWEST_IN_A_BLOCK = 64

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from exactattn.arrays import Array
 from exactattn.numbers import ExpNumber
 
 _LONGEST_DECIMAL_BITS = 10_000  # Python reads no decimal literal of more than 4300 digits.
@@ -45,9 +46,12 @@ def _source(value: Any, imports: set[str]) -> str:
         return hex(value) if value.bit_length() > _LONGEST_DECIMAL_BITS else str(int(value))
     if kind is float:
         return repr(value) if math.isfinite(value) else f'float("{value}")'
-    if kind is Fraction:
+    if isinstance(value, Fraction):
         parts = [value.numerator] if value.denominator == 1 else [value.numerator, value.denominator]
-        return f"{_imported(kind, imports)}({listed(parts)})"
+        return f"{_imported(Fraction, imports)}({listed(parts)})"
+    if isinstance(value, Array):
+        imports.add("from exactattn import array")
+        return f"array({listed([_with_ints(value)])})"
     if kind is tuple:
         return f"({listed(value)}{',' if len(value) == 1 else ''})"
     if kind is list:
@@ -75,6 +79,12 @@ def _source(value: Any, imports: set[str]) -> str:
     text = repr(value)
     imports.update(line for word, line in _MENTIONED.items() if f"{word}(" in text)
     return text
+
+
+def _with_ints(value: Any) -> Any:
+    if isinstance(value, Array):
+        return list(map(_with_ints, value))
+    return value.numerator if isinstance(value, Fraction) and value.denominator == 1 else value
 
 
 _MENTIONED = {"Fraction": "from fractions import Fraction", "LowRank": "from exactattn import LowRank"}

@@ -5,17 +5,38 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
-from typing import Any
+from enum import StrEnum
+from typing import Any, Protocol
 
 import numpy as np
 
 from exactattn._limits import describe
+from exactattn._watch import watch
+from exactattn.arrays import Array
 from exactattn.errors import ExactAttnError, InputError
+from exactattn.expressions.running import RunningClaim
+from exactattn.expressions.symbols import Condition
 from exactattn.numbers.claim_numbers import fresh
-from proofs_check.engine.results import Verdict
-from proofs_check.engine.space_kinds import Space, as_space
+from proofs_check.stating.copies import exact_copy
+from proofs_check.stating.space_kinds import Space, as_space, length_names
 
-unmet_hypotheses: ContextVar[list[None] | None] = ContextVar("unmet_hypotheses", default=None)
+
+class Verdict(StrEnum):
+    """How much is known about a claim."""
+
+    PROVED = "proved"
+    """True for all real values and all named lengths. The checker has accepted the proof."""
+    EXHAUSTED = "exhausted"
+    """True on every member of a finite space that meets the hypotheses."""
+    SAMPLED = "sampled"
+    """True on the random instances that were tried."""
+    REFUTED = "refuted"
+    """False on the witness."""
+    UNDECIDED = "undecided"
+    """No proof and no counterexample was found, or no instance met the hypotheses."""
+
+    def __repr__(self) -> str:
+        return repr(self.value)
 
 
 class ClaimError(InputError):
@@ -29,6 +50,17 @@ class ClaimError(InputError):
 
 class HypothesisUnmet(ExactAttnError):
     """The condition given to `assume` is false on this instance."""
+
+
+class Listener(Protocol):
+    """Who hears a claim's hypotheses and steps while it is traced."""
+
+    def assume(self, condition: bool | Condition) -> None: ...
+
+    def have(self, condition: bool | Condition) -> None: ...
+
+
+listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 class Claim:
@@ -53,16 +85,25 @@ class Claim:
     @property
     def scope(self) -> str:
         """What the claim ranges over, as text."""
-        return "; ".join(f"{key} in {space}" for key, space in self.spaces.items()) or "one instance"
+        lengths = dict.fromkeys(name for space in self.spaces.values() for name in length_names(space))
+        parts = [f"for every {' and '.join(f'{name} ≥ 1' for name in lengths)}"] * bool(lengths)
+        return (
+            "; ".join(parts + [f"{key} in {space}" for key, space in self.spaces.items()]) or "one instance"
+        )
 
-    def __call__(self, *values: Any, **named: Any) -> bool:
+    def __call__(self, *values: Any, **named: Any) -> Any:
         """The claim's truth on one instance."""
-        answer = self.function(*fresh(values), **fresh(named))
-        return truth(answer, f"{self.name} returned")
+        function = exact_copy(self.function)
+        if watch.get() is not None:  # One claim calls another.
+            return truth(function(*fresh(values), **fresh(named)), f"{self.name} returned")
+        with RunningClaim(members=(values, named)):
+            return truth(function(*fresh(values), **fresh(named)), f"{self.name} returned")
 
     def over(self, **spaces: Any) -> Claim:
         """The same function, with other spaces for some of its arguments."""
-        return Claim(self.function, {**self.spaces, **spaces}, name=self.name)
+        other = Claim(self.function, {**self.spaces, **spaces}, name=self.name)
+        other.statement = self.statement
+        return other
 
     def as_test(self, expected: Verdict | str | None = None, **options: Any) -> Callable[[], None]:
         """A pytest function: `test_bound = bound.as_test()`. The options are those of `check`.
@@ -73,18 +114,18 @@ class Claim:
             raise InputError(f"expected must be one of {', '.join(Verdict)}, not {describe(expected)}")
 
         def test() -> None:
-            from proofs_check.engine.search import check
+            import proofs_check  # `check` lies in a later layer, and is needed only when the test runs.
 
             __tracebackhide__ = True
-            result = check(self, **options)
+            result = proofs_check.check(self, **options)
             if not (result.holds if expected is None else result.verdict == expected):
                 raise AssertionError(f"expected {expected or 'the claim to hold'}, but\n{result}")
 
         test.__doc__ = self.statement
         return test
 
-    def _leaves(self) -> list[tuple[str, Space]]:
-        return [leaf for key, space in self.spaces.items() for leaf in space.leaves(key)]
+    def _leaves(self) -> list[Space]:
+        return [leaf for space in self.spaces.values() for leaf in space.leaves()]
 
     def _arguments(self, coordinates: Iterable[Any]) -> dict[str, Any]:
         source = iter(coordinates)
@@ -111,14 +152,34 @@ def claim(bare: Any = None, /, **spaces: Any) -> Callable[[Callable[..., Any]], 
 
 def assume(condition: Any) -> None:
     """State a hypothesis. An instance on which it is false is discarded, and counted as such."""
-    if not truth(condition, "assume was given"):
-        if (unmet := unmet_hypotheses.get()) is not None:
-            unmet.append(None)
+    value = truth(condition, "assume was given")
+    if (current := listener.get()) is not None:
+        current.assume(value)
+    if value is False:
         raise HypothesisUnmet("this instance does not meet the claim's hypotheses")
 
 
-def truth(value: Any, source: str) -> bool:
+def have(condition: Any) -> None:
+    """State a step, which the search proves first and may then use.
+
+    A step that is false, or that stays open, makes the claim undecided and never refuted.
+    """
+    value = truth(condition, "have was given")
+    if (current := listener.get()) is not None:
+        current.have(value)
+
+
+def truth(value: Any, source: str) -> bool | Condition:
+    """What `return`, `assume` and `have` read. A comparison of arrays speaks of every entry."""
+    if isinstance(value, Array):
+        try:
+            value = value._asserted()
+        except InputError as error:
+            raise ClaimError(f"{source} an array, which is neither True nor False: {error}") from None
     if type(value) in (bool, np.bool_):
         return bool(value)
+    if type(value) is Condition:
+        return value
     hint = "; is a `return` missing?" if value is None else ""
-    raise ClaimError(f"{source} {describe(value)}, which is neither True nor False{hint}")
+    shown = "a number" if hasattr(type(value), "node") else describe(value)
+    raise ClaimError(f"{source} {shown}, which is neither True nor False{hint}")

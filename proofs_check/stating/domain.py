@@ -1,9 +1,10 @@
 """Stretches of the real line with rational ends, and simple points in them."""
 
-import math
 import random
 from fractions import Fraction
 from typing import NamedTuple
+
+from exactattn.algebra import simplest_rational
 
 
 class Domain(NamedTuple):
@@ -22,9 +23,6 @@ class Domain(NamedTuple):
         above = self.low is None or point > self.low or (self.has_low and point == self.low)
         return above and (self.high is None or point < self.high or (self.has_high and point == self.high))
 
-    def interior(self) -> "Domain":
-        return Domain(self.low, self.high)
-
     def window(self, reach: int = 3) -> tuple[Fraction, Fraction]:
         """The ends, with an infinite one replaced by a point at a moderate distance."""
         if self.low is not None:
@@ -42,42 +40,17 @@ class Domain(NamedTuple):
         """A few members, simplest first."""
         low, high = self.window()
         quarter = (high - low) / 4
-        points = {simplest_between(low + k * quarter, low + (k + 1) * quarter) for k in range(4)}
+        points = {simplest_rational(low + k * quarter, low + (k + 1) * quarter) for k in range(4)}
         points |= {low, high, *(Fraction(k, 2) for k in (0, 1, -1, 2, -2, 4, -4))}
         return sorted(filter(self.holds, points), key=complexity)
-
-    def middle(self) -> Fraction:
-        """A simple point near the centre. Cuts there soon hit a simple point where a bound is attained."""
-        low, high = self.window()
-        return simplest_between((2 * low + high) / 3, (low + 2 * high) / 3)
 
     def random_point(self, draws: random.Random, reach: int = 3) -> Fraction:
         low, high = self.window(reach)
         step = (high - low) / 64
         start = low + step * draws.randint(1, 62)
-        return simplest_between(start, start + step)
+        return simplest_rational(start, start + step)
 
 
 def complexity(value: Fraction) -> tuple[int, int, bool]:
     """A sort key that gives 0, 1, −1, 2, −2, 1/2, −1/2, 3, …"""
     return max(abs(value.numerator), value.denominator) if value else 0, value.denominator, value < 0
-
-
-def simplest_between(low: Fraction, high: Fraction) -> Fraction:
-    """The rational of least denominator in [low, high], by continued fractions.
-
-    >>> simplest_between(Fraction(3, 10), Fraction(2, 5))
-    Fraction(1, 3)
-    """
-    if low <= 0 <= high:
-        return Fraction(0)
-    if high < 0:
-        return -simplest_between(-high, -low)
-    quotients = []
-    while math.ceil(low) > high:
-        quotients.append(math.floor(low))
-        low, high = 1 / (high - quotients[-1]), 1 / (low - quotients[-1])
-    value = Fraction(math.ceil(low))
-    for quotient in reversed(quotients):
-        value = quotient + 1 / value
-    return value

@@ -1,1 +1,0 @@
-"""Real unknowns that a claim can compute with, and the reasoning that answers its comparisons."""

@@ -1,0 +1,1 @@
+"""Claims and their spaces, and running a claim on numbers."""
