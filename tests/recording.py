@@ -21,6 +21,12 @@ class Recorder:
     def object(self, reason, expression):
         self.objections.append(reason)
 
+    def is_length(self, name):
+        return True
+
+    def serial(self, ball):
+        return id(ball) % 97
+
     def length_of(self, position):
         return name("n") if position is name("k") else None
 

@@ -43,7 +43,7 @@ def of_witness(claim: Claim, traced: Traced | None, arguments: Mapping[str, Any]
 
 
 def of_truth(claim: Claim, traced: Traced | None, total: Tally) -> Evidence:
-    """For a claim that held on every member of its finite spaces, with a proof for each if it has reals too."""
+    """For a claim that held on every member of its finite spaces, with a proof for each if it has reals."""
     if traced is None or traced.objection or total.example is None:
         return Evidence(traced and traced.statement)  # type: ignore[arg-type]
     statement = traced.statement

@@ -146,7 +146,7 @@ class Settling:
         )
 
     def _failing_point(self) -> Values | None:
-        """The tracer is trusted, so test it: run the claim itself at a few points, and at one on each path."""
+        """The tracer is trusted, so test it: run the claim itself at a few points, and on each path."""
         paths: set[tuple[Any, ...]] = set()
         count = _POINTS_FOR_PATHS if self._traced.forks or self._traced.objection else _POINTS_COMPARED
         for number, values in enumerate(itertools.islice(sample_points(self._problem), count)):

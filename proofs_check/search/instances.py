@@ -29,7 +29,7 @@ class Decider:
         self.run = Runner(claim.function)
 
     def __call__(self, arguments: Arguments) -> Observation:
-        """Run the claim; while it stays open, add digits, and once try algebra, which alone can settle a tie."""
+        """Run the claim. While it stays open, add digits; and once try algebra, which can settle a tie."""
         first = seen = self.run(arguments)
         digits, tried_algebra = current_digits(), False
         while seen.status is Status.OPEN and (digits < self._max_digits or not tried_algebra):

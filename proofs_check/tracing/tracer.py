@@ -126,7 +126,7 @@ class _Tracing:
         )
 
     def _blamed(self, bindings: dict[str, Binding], run: Run) -> set[str]:
-        """The finite arguments that an objection mentions; or else all, as when the library refused a symbol."""
+        """The finite arguments that an objection mentions; or all, as when the library refused a symbol."""
         names = {
             x.value for x in walk(*(objection.expression for objection in run.objections)) if x.op == "name"
         }
