@@ -43,7 +43,7 @@ def read_length(value: Any, name: str = "a length") -> Length:
         current = tracer.get()
         is_named = length.op == "name" and (current is None or current.is_length(length))
         if not is_named and not is_selection(length):
-            refuse(f"{name} must be a number or the length of an array, not an expression in it", length)
+            refuse(f"{name} must be a fixed number or the length of an array, such as z.size", length)
         return length
     return whole(as_int(value), name)
 

@@ -11,7 +11,7 @@ from recording import recording, symbols
 import exactattn as ea
 from exactattn.arrays import exact_numpy
 from exactattn.expressions.evaluation import evaluate
-from exactattn.expressions.nodes import name
+from exactattn.expressions.nodes import name, walk
 from exactattn.expressions.running import RunningClaim
 from exactattn.expressions.symbols import Symbol, lift
 from exactattn.numbers.claim_numbers import own
@@ -159,6 +159,8 @@ def traced(code, n, m):
 def compare(code, draws, sizes):
     general = traced(code, "n", "m")
     assert not general.indices
+    for part in walk(general):  # A certificate knows an index by its name alone.
+        assert len({index.value for index in part.indices}) == len(part.indices), code
     for n in sizes:
         m = draws.choice([1, 2, 3])
         shapes = {"x": [n], "y": [n], "u": [m], "A": [n, n], "T": [n, 2], "c": []}
