@@ -16,7 +16,7 @@ from exactattn.numbers.claim_numbers import fresh
 from exactattn.sweeps import sweep
 from exactattn.sweeps.run import check_workers
 from proofs_check.engine import evidence
-from proofs_check.engine.chunks import Chunk, Searcher
+from proofs_check.engine.chunks import MOST_ENUMERATED, MOST_UNDECIDED, Searcher
 from proofs_check.engine.limits import OutOfTime, limited
 from proofs_check.engine.proving import Effort, load_tactics
 from proofs_check.engine.results import Example, Result
@@ -29,11 +29,7 @@ from proofs_check.stating.space_kinds import Continuous, Drawn, Finite, has_stra
 from proofs_check.tracing.tracer import Traced, trace, unsteady
 
 SECONDS_FOR_A_PROOF = 60
-_MOST_ENUMERATED = 2_000_000
-_ENUMERATED_OF_TOO_MANY = 20_000
-_SAMPLES = 500
 _MOST_BUDGET = 10**9
-_MOST_UNDECIDED = 1000  # One forbids a positive verdict; going on serves only to find a counterexample.
 _NO_EVIDENCE = evidence.Evidence()
 
 Seconds = float | Literal["default"] | None
@@ -84,7 +80,8 @@ def check(
         jobs, scheduler = 1, None
     checking = _Checking(claim, effort, None if pure else budget)
     if seconds == "default":
-        limit = limit * sum(length for _, _, length in checking.chunks) if has_reals else math.inf
+        chunks = Searcher(claim, None, effort).chunks(None if pure else budget)
+        limit = limit * sum(length for _, _, length in chunks) if has_reals else math.inf
     if has_reals:
         load_tactics()
     work = partial(checking.result, limit, jobs=jobs, scheduler=scheduler, store=store, progress=progress)
@@ -122,20 +119,18 @@ class _Checking:
         self._size = math.prod(leaf.size for leaf in leaves if isinstance(leaf, Finite))
         self._is_drawn = any(isinstance(leaf, Drawn) for leaf in leaves)
         self._is_pure = bool(leaves) and all(isinstance(leaf, Continuous) for leaf in leaves)
-        self.chunks = (
-            _drawn_chunks(budget or _SAMPLES) if self._is_drawn else _finite_chunks(self._size, budget)
-        )
 
     def result(self, seconds: float, **options: Any) -> Result:
         deadline, traced = time.monotonic() + seconds, trace(self._claim)
         searcher, total = Searcher(self._claim, traced, self._effort), Tally()
+        chunks = searcher.chunks(self._budget)
         shown = evidence.Evidence(traced.statement if traced and not traced.objection else None)
         try:
-            with closing(sweep(searcher, self.chunks, deadline=deadline, **options)) as tallies:
-                for chunk, tally in zip(self.chunks, tallies):
+            with closing(sweep(searcher, chunks, deadline=deadline, **options)) as tallies:
+                for chunk, tally in zip(chunks, tallies):
                     total.include(tally)
                     failure = (chunk, tally) if tally.failed else None
-                    if failure or total.undecided >= _MOST_UNDECIDED:
+                    if failure or total.undecided >= MOST_UNDECIDED:
                         break
         except (OutOfTime, TimeoutError) as error:
             reason = (
@@ -205,28 +200,12 @@ def _shortfall(total: Tally, size: int | None, budget: int | None) -> str:
     """Why a search that met no counterexample still shows nothing."""
     if total.undecided:
         return total.reason
-    if size is not None and size > (budget or _MOST_ENUMERATED):
+    if size is not None and size > (budget or MOST_ENUMERATED):
         members = f"{size:,}" if size < 10**15 else f"about 10^{round(math.log10(size))}"
         return (
-            f"the space has {members} members, past the budget of {budget or _MOST_ENUMERATED:,}; "
+            f"the space has {members} members, past the budget of {budget or MOST_ENUMERATED:,}; "
             "raise the budget, or ask for spaces.sampled(...)"
         )
     if total.instances == total.discarded:
         return "the hypotheses excluded every instance" if total.instances else "no instance could be drawn"
     return ""
-
-
-def _finite_chunks(size: int, budget: int | None) -> list[Chunk]:
-    """A space that cannot be exhausted also gets random instances, since its smallest are mostly zeros."""
-    count, samples = size, 0
-    if size > (budget or _MOST_ENUMERATED):
-        samples = _SAMPLES if budget is None else min(_SAMPLES, budget // 10)
-        count = _ENUMERATED_OF_TOO_MANY if budget is None else budget - samples
-    length = max(1, min(count // 64, 1000), count // 20_000)
-    listed = [(False, start, min(length, count - start)) for start in range(0, count, length)]
-    return listed + _drawn_chunks(samples)
-
-
-def _drawn_chunks(count: int) -> list[Chunk]:
-    length = max(100, count // 20_000)
-    return [(True, start, min(length, count - start)) for start in range(0, count, length)]

@@ -2,25 +2,34 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
 from proofs_check import spaces
 from proofs_check.engine.proving import Effort, Settling
+from proofs_check.engine.sieving import grid_values, sieve_of
 from proofs_check.engine.tallies import Tally
+from proofs_check.search.grids import Sieve
 from proofs_check.search.instances import Decider
 from proofs_check.search.sampling import sample
 from proofs_check.stating.claims import Claim
-from proofs_check.stating.enumeration import ranks_from
+from proofs_check.stating.enumeration import Ranks, ranks_from
 from proofs_check.stating.running import Status
-from proofs_check.stating.space_kinds import Continuous, Finite, Space
+from proofs_check.stating.space_kinds import Continuous, Drawn, Finite, Space
 from proofs_check.tracing.tracer import Traced, is_continuous, trace, unsteady
 
 Chunk = tuple[bool, int, int]  # whether it is drawn at random, its first position, and its length
 
+MOST_ENUMERATED = 2_000_000
+MOST_UNDECIDED = 1000  # One forbids a positive verdict; going on serves only to find a counterexample.
+_ENUMERATED_OF_TOO_MANY = 20_000
+_SAMPLES = 500
+_FEWEST_FOR_ARRAYS = 64
+_CHUNK_IN_ARRAYS = 2**17
 _WORTH_A_REPLAY = 16  # instances in a chunk, from which running one of them again costs little
 
 
@@ -38,6 +47,28 @@ class Searcher:
     def has_reals(self) -> bool:
         return any(isinstance(leaf, Continuous) for leaf in self.leaves)
 
+    @property
+    def _size(self) -> int:
+        return math.prod(leaf.size for leaf in self.leaves if isinstance(leaf, Finite))
+
+    @cached_property
+    def _sieve(self) -> Sieve | None:
+        return sieve_of(self.traced, self.leaves) if self._size >= _FEWEST_FOR_ARRAYS else None
+
+    def chunks(self, budget: int | None) -> list[Chunk]:
+        """A space too large to exhaust also gets random instances, since its smallest are mostly zeros."""
+        if any(isinstance(leaf, Drawn) for leaf in self.leaves):
+            return _drawn_chunks(budget or _SAMPLES)
+        count, samples = self._size, 0
+        if count > (budget or MOST_ENUMERATED):
+            samples = _SAMPLES if budget is None else min(_SAMPLES, budget // 10)
+            count = _ENUMERATED_OF_TOO_MANY if budget is None else budget - samples
+        length = max(1, min(count // 64, 1000), count // 20_000)
+        if self._size >= _FEWEST_FOR_ARRAYS and grid_values(self.traced, self.leaves) is not None:
+            length = max(length, _CHUNK_IN_ARRAYS)
+        listed = [(False, start, min(length, count - start)) for start in range(0, count, length)]
+        return listed + _drawn_chunks(samples)
+
     def __call__(self, chunk: Chunk) -> Tally:
         """Go through a chunk, as far as its first failure."""
         drawn, start, length = chunk
@@ -48,12 +79,39 @@ class Searcher:
                 self._try(coordinates, tally, decide)
             return tally.failed
 
+        if not drawn and self._sieve is not None and (sifted := self._sifted(self._sieve, chunk, decide)):
+            return sifted
         if drawn:
             sample(self.leaves, fails, self._seed_of(start), length, shrink=False)
-        elif not any(map(fails, islice(self._members(start), length))) and length >= _WORTH_A_REPLAY:
+            return tally
+        for coordinates in islice(self._members(start), length):
+            if fails(coordinates) or tally.undecided >= MOST_UNDECIDED:
+                return tally
+        if length >= _WORTH_A_REPLAY:
             self._try(next(self._members(start)), again := Tally(), decide)
             if again.failed:
                 raise unsteady(self.claim)
+        return tally
+
+    def _sifted(self, sieve: Sieve, chunk: Chunk, decide: Decider) -> Tally | None:
+        """The chunk in arrays. None if the claim, run on a sample, says otherwise than its Statement."""
+        tally = Tally()
+        for stretch in sieve.stretches(*chunk[1:]):
+            tally.instances += stretch.settled
+            tally.discarded += stretch.discarded
+            for ranks, is_met in stretch.samples.items():
+                arguments = partial(self.claim._arguments, self._coordinates(ranks))
+                if decide.run(arguments).status not in (
+                    Status.TRUE if is_met else Status.DISCARDED,
+                    Status.OPEN,
+                ):
+                    return None
+                if is_met and tally.example is None and self.traced is not None:
+                    tally.example = self.traced.values(arguments())
+            if stretch.ranks is not None:
+                self._try(self._coordinates(stretch.ranks), tally, decide)
+                if tally.failed or tally.undecided >= MOST_UNDECIDED:
+                    break
         return tally
 
     def failing_arguments(self, chunk: Chunk, tally: Tally) -> dict[str, Any]:
@@ -79,10 +137,13 @@ class Searcher:
         return settling.arguments(point)
 
     def _members(self, start: int) -> Iterator[list[Any]]:
-        makers = [leaf.member if isinstance(leaf, Finite) else [leaf].__getitem__ for leaf in self.leaves]
         sizes = tuple(leaf.size if isinstance(leaf, Finite) else 1 for leaf in self.leaves)
-        for ranks in ranks_from(sizes, start):
-            yield [make(rank) for make, rank in zip(makers, ranks)]
+        return map(self._coordinates, ranks_from(sizes, start))
+
+    def _coordinates(self, ranks: Ranks) -> list[Any]:
+        return [
+            leaf.member(rank) if isinstance(leaf, Finite) else leaf for leaf, rank in zip(self.leaves, ranks)
+        ]
 
     def _try(self, coordinates: Sequence[Any], tally: Tally, decide: Decider) -> None:
         if self.has_reals:
@@ -108,3 +169,8 @@ class Searcher:
 
     def _seed_of(self, start: int) -> int:
         return self.effort.seed << 64 | start
+
+
+def _drawn_chunks(count: int) -> list[Chunk]:
+    length = max(100, count // 20_000)
+    return [(True, start, min(length, count - start)) for start in range(0, count, length)]

@@ -12,13 +12,15 @@ import pytest
 import exactattn as ea
 from exactattn.expressions.evaluation import evaluate
 from exactattn.expressions.nodes import entry, name, node, number
-from exactattn.expressions.symbols import PI, Symbol, call
+from exactattn.expressions.symbols import Symbol, call
 from exactattn.numbers import FUNCTIONS, rational
-from proofs_check.search.grids import Axis, Coordinate, Sieve, intervals, ordering
+from proofs_check.search.grids import Coordinate, Sieve, intervals, ordering
 from proofs_check.search.grids.intervals import Intervals
 from proofs_check.stating.enumeration import ranks_from
 
 COMPARISONS = [operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne]
+PI = Symbol(node("pi"))
+RANK = Coordinate(0, int)
 MEMBERS = [
     [0, 1, -1, 2, -2],
     [1, 2, 3],
@@ -29,8 +31,8 @@ MEMBERS = [
 ]
 
 
-def listed(members):
-    return Axis(len(members), members.__getitem__)
+def listed(place, members):
+    return Coordinate(place, members.__getitem__)
 
 
 def softmax(z):
@@ -44,7 +46,7 @@ def vector(letter, n):
 def sifted(sieve, sizes, start=0, length=None):
     """For each stretch, the ranks that it passed over, its count of discarded ones, and what follows."""
     order = itertools.islice(ranks_from(sizes, start), length)
-    for settled, discarded, ranks in sieve.stretches(start, length):
+    for settled, discarded, ranks, _ in sieve.stretches(start, length):
         passed = list(itertools.islice(order, settled))
         assert len(passed) == settled and (ranks is None or ranks == next(order))
         yield passed, discarded, ranks
@@ -117,9 +119,7 @@ def test_what_is_passed_over_is_what_exact_arithmetic_finds(seed):
     pool = [*vector("z", 3), Symbol(number(0)), Symbol(number(Fraction(1, 10)))]
     hypothesis, conclusion = (random_condition(draws, pool, depth).node for depth in (1, 2))
     sizes = tuple(map(len, members))
-    sieve = Sieve(
-        [hypothesis], conclusion, {"z": list(map(Coordinate, range(3)))}, list(map(listed, members))
-    )
+    sieve = Sieve([hypothesis], conclusion, {"z": list(map(listed, range(3), members))}, sizes)
     for passed, discarded, _ in sifted(sieve, sizes):
         points = [{"z": [values[rank] for values, rank in zip(members, ranks)]} for ranks in passed]
         statuses = [exact_status(hypothesis, conclusion, point) for point in points]
@@ -128,9 +128,9 @@ def test_what_is_passed_over_is_what_exact_arithmetic_finds(seed):
 
 
 def left_over(conclusion, members, hypotheses=(), n=3):
-    values = {letter: [Coordinate(n * k + j) for j in range(n)] for k, letter in enumerate("xy")}
-    sieve = Sieve([h.node for h in hypotheses], conclusion.node, values, [listed(members)] * (2 * n))
-    return [ranks for _, _, ranks in sieve.stretches() if ranks is not None]
+    values = {letter: [listed(n * k + j, members) for j in range(n)] for k, letter in enumerate("xy")}
+    sieve = Sieve([h.node for h in hypotheses], conclusion.node, values, [len(members)] * (2 * n))
+    return [ranks for _, _, ranks, _ in sieve.stretches() if ranks is not None]
 
 
 x, y = vector("x", 3), vector("y", 3)
@@ -184,8 +184,8 @@ def test_a_part_of_a_long_axis_and_a_matrix_with_a_varying_row():
     sieve = Sieve(
         [(n % 3 != 0).node],
         holds.node,
-        {"n": Coordinate(0), "A": [[Coordinate(0)], [5]]},
-        [Axis(10**40, int)],
+        {"n": RANK, "A": [[RANK], [5]]},
+        [10**40],
     )
     stretches = list(sifted(sieve, (10**40,), 900, 20_000))
     assert [ranks for _, _, ranks in stretches if ranks] == [(1000,)]
@@ -239,7 +239,7 @@ def test_arithmetic_rounds_outward_even_where_it_overflows(operation):
 def test_memory_does_not_grow_with_the_grid():
     def peak(size):
         tracemalloc.start()
-        sieve = Sieve([], node("<", name("a"), number(10**9)), {"a": Coordinate(0)}, [Axis(size, int)] * 3)
+        sieve = Sieve([], node("<", name("a"), number(10**9)), {"a": RANK}, [size] * 3)
         assert sum(stretch.settled for stretch in sieve.stretches()) == size**3
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()

@@ -6,5 +6,4 @@ stay open get a second pass with the exact sums of exponentials in `exponentials
 """
 
 from proofs_check.search.grids.flattening import Coordinate as Coordinate
-from proofs_check.search.grids.programs import Axis as Axis
 from proofs_check.search.grids.sieve import Sieve as Sieve

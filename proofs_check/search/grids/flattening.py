@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
@@ -21,15 +21,17 @@ _ZERO, _ONE, _TWO = map(number, range(3))
 _UNDEFINED = node("/", _ONE, _ZERO)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Coordinate:
-    """Stands, in the value of an argument, for the member of the axis at this place."""
+    """A rational that depends on the rank along one axis of the grid."""
 
     place: int
+    member: Callable[[int], Any]  # by rank
+    integers: Callable[[Any], Any] | None = None  # the same for an array of ranks, if all fit into 60 bits
 
 
 def flattened(roots: Iterable[Node], values: Mapping[str, Any]) -> list[Node]:
-    """The same values, from nodes that hold no vector. Their own ops are `axis`, `maximum` and `minimum`."""
+    """The same values, from nodes without vectors. New ops are `coordinate`, `maximum` and `minimum`."""
     return list(map(Evaluation(values, _Flattening()), roots))
 
 
@@ -45,7 +47,7 @@ class _Flattening(Arithmetic):
 
     def read(self, value: Any) -> Node:
         if isinstance(value, Coordinate):
-            return node("axis", value=value.place)
+            return node("coordinate", value=value)
         return Evaluation({}, self)(lift(value))  # type: ignore[no-any-return]
 
     def number(self, value: Fraction) -> Node:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
@@ -16,6 +15,7 @@ from exactattn.expressions.nodes import Node, walk
 from exactattn.numbers import rational
 from proofs_check.search.grids import batches
 from proofs_check.search.grids.batches import Truths
+from proofs_check.search.grids.flattening import Coordinate
 from proofs_check.search.grids.ordering import Integers, every_member
 from proofs_check.search.grids.rationals import Rationals
 from proofs_check.search.grids.ties import Ties
@@ -28,30 +28,22 @@ TIES_AT_ONCE = 2048
 Places = tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class Axis:
-    """One coordinate of a grid, whose members are rational."""
-
-    size: int
-    member: Callable[[int], Any]  # by rank
-    integers: Callable[[Integers], Integers] | None = None  # the same for an array, if all fit into 62 bits
-
-    def at(self, ranks: Integers, may_grow: bool = False) -> batches.Numbers:
-        if self.integers is not None:
-            tops = self.integers(ranks)
-            return Rationals(tops, 1, int(np.abs(tops).max()), may_grow)
-        distinct, places = np.unique(ranks, return_inverse=True)
-        members = map(self.member, distinct.tolist())
-        exact = [int(member) if isinstance(member, int) else rational(member) for member in members]
-        return batches.numbers(exact, may_grow).take(places)
+def _members(coordinate: Coordinate, ranks: Integers, may_grow: bool = False) -> batches.Numbers:
+    if coordinate.integers is not None:
+        tops = coordinate.integers(ranks)
+        return Rationals(tops, 1, int(np.abs(tops).max()), may_grow)
+    distinct, places = np.unique(ranks, return_inverse=True)
+    members = map(coordinate.member, distinct.tolist())
+    exact = [int(member) if isinstance(member, int) else rational(member) for member in members]
+    return batches.numbers(exact, may_grow).take(places)
 
 
 class Program:
     """A step that depends on few axes, such as a softmax of one argument, is computed once into a table."""
 
-    def __init__(self, root: Node, axes: Sequence[Axis]) -> None:
-        self._root, self._axes, self._steps = root, axes, list(walk(root))
-        instances = math.prod(axis.size for axis in axes)
+    def __init__(self, root: Node, sizes: Sequence[int]) -> None:
+        self._root, self._sizes, self._steps = root, sizes, list(walk(root))
+        instances = math.prod(sizes)
         largest = max(
             1, min(_LARGEST_TABLE, _MOST_TABLE_ENTRIES // len(self._steps), instances // _LEAST_REUSE)
         )
@@ -59,9 +51,11 @@ class Program:
         for step in self._steps:
             if all(arg in self._tables for arg in step.args):
                 used = (
-                    {step.value} if step.op == "axis" else {p for a in step.args for p in self._tables[a][0]}
+                    {step.value.place}
+                    if step.op == "coordinate"
+                    else {p for a in step.args for p in self._tables[a][0]}
                 )
-                if math.prod(axes[place].size for place in used) <= largest:
+                if math.prod(sizes[place] for place in used) <= largest:
                     self._tabulate(step, tuple(sorted(used)))
         untabulated = [step for step in self._steps if step not in self._tables]
         needed = {root, *(arg for step in untabulated for arg in step.args)}
@@ -73,9 +67,9 @@ class Program:
         return len(self._steps)
 
     def _tabulate(self, step: Node, places: Places) -> None:
-        ranks = dict(zip(places, every_member(tuple(self._axes[place].size for place in places))))
-        if step.op == "axis":
-            value = self._axes[step.value].at(ranks[step.value])
+        ranks = dict(zip(places, every_member(tuple(self._sizes[place] for place in places))))
+        if step.op == "coordinate":
+            value = _members(step.value, ranks[step.value.place])
         else:
             look_up = self._reader(ranks)
             value = batches.step(step, list(map(cache(look_up), step.args)))
@@ -90,7 +84,7 @@ class Program:
         def positions(places: Places) -> Any:
             position = ranks[places[0]]
             for place in places[1:]:
-                position = position * self._axes[place].size + ranks[place]
+                position = position * self._sizes[place] + ranks[place]
             return position
 
         def look_up(step: Node) -> Any:
@@ -113,8 +107,8 @@ class Program:
             for arg in step.args:
                 if arg not in values:
                     values[arg] = look_up(arg)
-            if step.op == "axis":
-                values[step] = self._axes[step.value].at(ranks[step.value], may_grow=ties is not None)
+            if step.op == "coordinate":
+                values[step] = _members(step.value, ranks[step.value.place], may_grow=ties is not None)
             else:
                 values[step] = rule(step, [values[arg] for arg in step.args])
             for arg in step.args:  # Dropping a value after its last use keeps the arrays in the cache.

@@ -1,0 +1,114 @@
+"""`check` with arrays against `check` that runs the claim on every instance."""
+
+import math
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import exactattn as ea
+from proofs_check import ClaimError, assume, check, claim, spaces
+from proofs_check.engine import chunks, evidence, sieving
+from proofs_check.stating.space_kinds import integer_by_rank
+
+PAIRS = spaces.vectors(2, spaces.integers(-1, 2))
+SHARES = spaces.vectors(2, spaces.rationals(0, 1, 2))
+TERMS = [
+    lambda x, y: ea.softmax(x) @ y,
+    lambda x, y: ea.softmax(x + y)[0],
+    lambda x, y: (x * y).sum() / 3,
+    lambda x, y: max(x[0], y[1]) - 0.1 * x[1],
+    lambda x, y: abs(ea.softmax(x) - ea.softmax(y)).max(),
+    lambda x, y: y[0] if x[0] > x[1] else y[1] ** 2,
+    lambda x, y: y[0] / (x[0] - 2),
+    lambda x, y: ea.tanh(x[0]) * y[1],
+    lambda x, y: x[0] % 2 + 2 ** x[1],
+    lambda x, y: ea.attend([x], [x, y], [[1], [0]])[0][0],
+]
+
+
+def outcome(statement, **options):
+    try:
+        result = check(statement, **options)
+    except ClaimError as error:
+        return str(error)
+    return result.verdict, result.instances, result.discarded, result.undecided, result.witness
+
+
+@pytest.fixture
+def both_ways(monkeypatch):
+    def compare(statement, **options):
+        sifted, sift = [], chunks.Searcher._sifted
+        with monkeypatch.context() as patch:
+            patch.setattr(chunks.Searcher, "_sifted", lambda *a: sifted.append(sift(*a)) or sifted[-1])
+            found = outcome(statement, **options)
+            patch.setattr(chunks, "_FEWEST_FOR_ARRAYS", math.inf)
+            assert found == outcome(statement, **options)
+        return found, bool(sifted) and all(sifted)
+
+    monkeypatch.setattr(evidence, "MOST_CHECKED_STEPS", 0)
+    monkeypatch.setattr(chunks, "_CHUNK_IN_ARRAYS", 50)
+    return compare
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_verdict_counts_and_witness_are_those_of_enumeration(seed, both_ways):
+    draws = random.Random(seed)
+    a, b, c, d = (draws.choice(TERMS) for _ in range(4))
+    margin = Fraction(draws.choice([0, 1, 2, 4, 20]), 2)
+
+    @claim(x=PAIRS, y=SHARES)
+    def random_claim(x, y):
+        assume(a(x, y) <= b(x, y) + Fraction(1, 7))
+        return c(x, y) <= d(x, y) + margin
+
+    _, used_arrays = both_ways(random_claim)
+    assert used_arrays
+
+
+def test_models_permutations_and_choices_lie_on_the_grid(both_ways):
+    @claim(
+        model=spaces.attention(1, 1, spaces.integers(0, 2)),
+        order=spaces.permutations(3),
+        c=spaces.choice([3, 1]),
+    )
+    def bounded(model, order, c):
+        return model([[k] for k in order]) * c < 11
+
+    (verdict, *_), used_arrays = both_ways(bounded)
+    assert verdict == "refuted" and used_arrays
+
+
+def test_a_budget_ends_both_ways_at_the_same_instance(both_ways):
+    (verdict, instances, *_), used_arrays = both_ways(
+        claim(x=PAIRS, y=PAIRS)(lambda x, y: x @ y <= 8), budget=133
+    )
+    assert (verdict, instances, used_arrays) == ("undecided", 133, True)
+
+
+def test_a_claim_that_says_otherwise_than_its_statement_is_run_on_every_instance(both_ways, monkeypatch):
+    wrong = chunks.trace(claim(x=PAIRS, y=PAIRS)(lambda x, y: x @ y <= 100))
+    monkeypatch.setattr(chunks, "sieve_of", lambda _, leaves: sieving.sieve_of(wrong, leaves))
+    (verdict, instances, *_), used_arrays = both_ways(claim(x=PAIRS, y=PAIRS)(lambda x, y: x @ y != 0))
+    assert (verdict, instances, used_arrays) == ("refuted", 1, False)
+
+
+def test_a_late_witness_on_a_long_axis():
+    result = check(claim(n=spaces.integers(-10, 1_500_000))(lambda n: n * n != 1_400_000**2))
+    assert (result.witness, result.instances, result.checked) == ({"n": 1_400_000}, 1_400_011, True)
+
+
+def test_a_large_grid_has_a_certificate_that_is_not_yet_checked():
+    scores = spaces.vectors(3, spaces.integers(-3, 3))
+    result = check(claim(x=scores, y=scores)(lambda x, y: ea.softmax(x) @ y <= y.max()))
+    assert (result.verdict, result.instances, result.checked) == ("exhausted", 7**6, False)
+    assert result.certificate.document["example"]
+
+
+@pytest.mark.parametrize("low, high", [(0, 9), (3, 9), (-9, -2), (-3, 8), (-8, 3), (-4, 4)])
+def test_integers_have_the_same_ranks_in_arrays(low, high):
+    ranks = np.arange(high - low + 1)
+    assert sieving._integers_by_rank(low, high, ranks).tolist() == [
+        integer_by_rank(low, high, k) for k in ranks
+    ]
