@@ -9,10 +9,10 @@ from proofs_check.checker.context import Context
 from proofs_check.checker.logic import Comparison
 from proofs_check.checker.proofs import Goal
 from proofs_check.checker.reals import Real, form_of, settle
-from proofs_check.checker.signs import Signs
+from proofs_check.checker.signs import NONNEGATIVE, POSITIVE, Signs
 from proofs_check.checker.terms import Atom, Poly
 from proofs_check.tactics.drafts import Draft
-from proofs_check.tactics.facts import generic_indices
+from proofs_check.tactics.facts import generic_indices, unknowns
 from proofs_check.tactics.tasks import Tactic, Task
 from proofs_check.tactics.views import open_parts
 
@@ -57,6 +57,23 @@ def by_tactic(tactic: Tactic, draft: Draft, f: Poly, wanted: Signs) -> bool:
         draft.take(step)
     return bool(steps) and bool(
         settle(draft.context, _of_form(draft.context, form_of(goal.context, gap)), wanted)
+    )
+
+
+def by_scalars(draft: Draft, f: Poly, wanted: Signs) -> bool:
+    """What holds of entries and sums for no deeper reason is a lemma about any real numbers."""
+    facts = [fact for fact in draft.facts(f) if not generic_indices(fact.form)]
+    atoms = unknowns(f, *(fact.form for fact in facts))
+    names = {x: draft.prover.name("u") for x in atoms}
+    domains = {POSITIVE: "positive", NONNEGATIVE: "interval(0, inf)"}
+    notation = draft.notation(names)
+    lemma = {
+        "for": {name: domains.get(draft.context.range(x)[0], "reals") for x, name in names.items()},
+        "assume": [notation.comparison(*fact) for fact in facts],
+        "facts": [notation.comparison(f, wanted)],
+    }
+    return draft.show(
+        f, wanted, f"{draft.state('scalar', lemma)}({', '.join(map(draft.notation().atom, atoms))})"
     )
 
 

@@ -4,25 +4,35 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Sequence
-from functools import partial
+from contextlib import suppress
+from functools import partial, reduce
 from typing import Any, Protocol
 
 from proofs_check.checker.context import Context, centred
 from proofs_check.checker.language import Scope, evaluate, parse
-from proofs_check.checker.limits import Unsettled
+from proofs_check.checker.limits import Invalid, Number, Unsettled
 from proofs_check.checker.proofs import Goal, Statement, cite, goals, read_statement
 from proofs_check.checker.reals import form_of
 from proofs_check.checker.rules import shown
-from proofs_check.checker.signs import ANY_SIGN, Signs
+from proofs_check.checker.signs import (
+    ANY_SIGN,
+    ZERO,
+    Signs,
+    signs_of_number,
+    signs_of_power,
+    signs_of_product,
+    signs_of_sum,
+)
 from proofs_check.checker.terms import Atom, Poly
-from proofs_check.tactics.facts import Fact, facts_near, upright
+from proofs_check.tactics.facts import Fact, facts_near, has_length, upright
 from proofs_check.tactics.formulas import difference, text_of
-from proofs_check.tactics.notation import RELATION, Notation, call
+from proofs_check.tactics.notation import RELATION, Notation, bracketed, call
 from proofs_check.tactics.samples import Samples
 from proofs_check.tactics.tasks import Steps
 from proofs_check.tactics.views import View, Wording
 from proofs_check.tactics.writing import Writer
 
+_LONGEST_INLINED = 400  # characters
 _NOTHING = Statement({}, {}, [], [])
 
 
@@ -45,7 +55,8 @@ class Prover(Protocol):
 
     def name(self, stem: str) -> str: ...
     def count_case(self) -> None: ...
-    def prove(self, goal: Goal, efforts: Sequence[int], depth: int) -> Steps: ...
+    def prove(self, goal: Goal, efforts: Sequence[int], outer: Draft) -> Steps: ...
+    def split(self, goal: Goal, condition: str, efforts: Sequence[int], outer: Draft) -> dict[str, Any]: ...
     def sign(self, draft: Draft, f: Poly, wanted: Signs) -> bool: ...
 
 
@@ -57,13 +68,20 @@ def with_lemma(tools: Scope, step: dict[str, Any]) -> Scope:
 class Draft:
     """Each argument works on a `fork`, which is adopted if it succeeds."""
 
-    def __init__(self, prover: Prover, view: View, samples: Samples, effort: int, depth: int) -> None:
-        self.prover, self.view, self.samples, self.effort, self.depth = prover, view, samples, effort, depth
+    def __init__(
+        self, prover: Prover, view: View, samples: Samples, effort: int, outer: Draft | None
+    ) -> None:
+        self.prover, self.view, self.samples, self.effort = prover, view, samples, effort
         self.goal = Goal(_NOTHING, Context(view.context), view.goal.scope, view.goal.tools)
         self.steps: Steps = []
         self.proved: dict[Poly, Signs] = {}
-        self.failed: dict[Fact, int] = {}  # with the greatest effort so far; all forks share it
-        self.trail: tuple[Callable[..., bool], ...] = ()  # the arguments that led to this subgoal
+        self.failed: dict[
+            tuple[Poly, Signs, bool], int
+        ] = {}  # with the greatest effort so far; all forks share it
+        self.trail: tuple[Argument, ...] = outer.trail if outer else ()  # the arguments that led here
+        self.derived: frozenset[tuple[Poly, Number]] = outer.derived if outer else frozenset()
+        self.is_direct = False  # whether cases and calculus are left to an outer goal
+        self._inlinable: list[tuple[Draft, str, str]] = []  # the latest steps, with the draft before each
 
     @property
     def context(self) -> Context:
@@ -73,11 +91,23 @@ class Draft:
         other = copy.copy(self)
         other.goal = Goal(_NOTHING, Context(self.context), self.goal.scope, self.goal.tools)
         other.context.ranges = self.context.ranges
-        other.steps, other.proved = list(self.steps), dict(self.proved)
+        other.steps, other.proved, other._inlinable = list(self.steps), dict(self.proved), []
         return other
 
     def adopt(self, other: Draft) -> None:
-        self.goal, self.steps, self.proved = other.goal, other.steps, other.proved
+        if len(other.steps) == len(self.steps) + 1 and other._inlinable:
+            self._inlinable.append(other._inlinable[-1])
+        elif len(other.steps) != len(self.steps):
+            self._inlinable = other._inlinable[-1:]
+        self._become(other)
+
+    def _become(self, other: Draft) -> None:
+        self.goal, self.steps, self.proved, self.derived = (
+            other.goal,
+            other.steps,
+            other.proved,
+            other.derived,
+        )
 
     def after(self, steps: Steps) -> Draft:
         """Take those of the steps that follow the ones here."""
@@ -98,8 +128,21 @@ class Draft:
         signs = self.context.signs(f) & self.proved.get(f, ANY_SIGN)
         return signs if len(signs) < 2 else signs & self.context.enclose(f).signs()
 
+    def termwise(self, f: Poly) -> Signs:
+        """The signs that follow from those of the atoms alone."""
+        signs = ZERO
+        for monomial, coefficient in f:
+            factors = (signs_of_power(self.context.range(x)[0], exponent) for x, exponent in monomial)
+            signs = signs_of_sum(signs, reduce(signs_of_product, factors, signs_of_number(coefficient)))
+        return signs
+
+    def is_plausible(self, f: Poly, wanted: Signs) -> bool:
+        """Samples know no relation between the sums of a vector of any length, so they cannot doubt those."""
+        return has_length(f) or self.samples.allow(f, wanted)
+
     def facts(self, f: Poly) -> list[Fact]:
-        return facts_near(self.context, f)
+        """What is assumed about the unknowns of f. Earlier subgoals add nothing to that."""
+        return facts_near(self.context, f, self.derived)
 
     def value(self, text: str) -> Any:
         return evaluate(self.context, self.goal.tools, parse(text))
@@ -132,7 +175,7 @@ class Draft:
         """f as a factor that shows its sign."""
         if len(f) == 1 and not f.atoms:
             return self.notation().factor(f)
-        if len(f) == 1 and f not in self.proved and len(self.context.signs(f)) < 3:
+        if len(f) == 1 and f not in self.proved and self.termwise(f) == self.signs(f):
             return self.evident(f)
         return call("known", self.text(f))
 
@@ -148,21 +191,48 @@ class Draft:
 
     def take(self, step: dict[str, Any]) -> None:
         self.goal.take(step)
+        self._inlinable = []
         self.steps.append(step)
 
     def show(self, f: Poly, wanted: Signs, evidence: str, label: str = "") -> bool:
         """Add the step that f equals `evidence`, if that has a wanted sign."""
-        text = self.text(f)
-        value = self.value(text)
-        signs = shown(self.context, value, self.value(evidence))
+        step = {"show": self.text(f), "by": evidence, "label": label}
+        # A short step that this argument asked for, and uses once, is written in the place of its use.
+        start, merged = None, dict(step)
+        for before, earlier, reason in reversed(self._inlinable if "lambda" not in evidence else []):
+            use, name = call("known", earlier), self.steps[len(before.steps)].get("label", "")
+            if merged["by"].count(use) != 1 or len(reason) > _LONGEST_INLINED or (name and merged["label"]):
+                break
+            merged["by"] = reason if merged["by"] == use else merged["by"].replace(use, bracketed(reason))
+            start, merged["label"] = before, merged["label"] or name
+        if start:
+            with suppress(Unsettled, Invalid):
+                if (shorter := start.fork())._show(f, wanted, merged):
+                    self._become(shorter)
+                    self._inlinable = shorter._inlinable
+                    return True
+        return self._show(f, wanted, step)
+
+    def _show(self, f: Poly, wanted: Signs, step: dict[str, str]) -> bool:
+        before, value = self.fork(), self.value(step["show"])
+        signs = shown(self.context, value, self.value(step["by"]))
         if not signs <= wanted:
             return False
-        self.context.learn(form_of(self.context, value), signs)
+        g, level, _ = centred(form := form_of(self.context, value))
+        if all(level != other for other, _ in self.context.facts.get(g, ())):
+            self.derived |= {(g, level)}
+        self.context.learn(form, signs)
         self.context.refresh()
         self.proved[f] = signs
-        step = {"show": text} if evidence == text else {"show": text, "by": evidence}
-        self.steps.append(step | ({"label": label} if label else {}))
+        self._inlinable = [(before, step["show"], step["by"])]
+        is_plain = step["by"] == step["show"]
+        self.steps.append(
+            {key: text for key, text in step.items() if text and not (is_plain and key == "by")}
+        )
         return True
+
+    def stuck(self) -> Stuck:
+        return Stuck("an argument did not get through")
 
     def goal_of(self, lemma: dict[str, Any]) -> Goal:
         (goal,) = goals(read_statement(lemma), self.context, self.goal.tools)
@@ -170,7 +240,7 @@ class Draft:
 
     def proof_of(self, lemma: dict[str, Any]) -> Steps | None:
         try:
-            return self.prover.prove(self.goal_of(lemma), [self.effort], self.depth)
+            return self.prover.prove(self.goal_of(lemma), [self.effort], self)
         except Stuck:
             return None
 
@@ -179,9 +249,16 @@ class Draft:
         if proof is None and (proof := self.proof_of(lemma)) is None:
             raise Unsettled("a lemma stayed open")
         step = {"lemma": self.prover.name(stem), **{k: v for k, v in lemma.items() if v}, "proof": proof}
-        self.goal.tools = with_lemma(self.goal.tools, step)
+        self.goal.tools, self._inlinable = with_lemma(self.goal.tools, step), []
         self.steps.append(step)
         return str(step["lemma"])
+
+    def restated(self, f: Poly, wanted: Signs, facts: Sequence[Fact] = ()) -> dict[str, Any]:
+        """A subgoal as a lemma. In each case the checker reads its hypotheses again, but no other fact."""
+        return {"assume": [self.comparison(*fact) for fact in facts], "facts": [self.comparison(f, wanted)]}
+
+    def conclude(self, f: Poly, wanted: Signs, lemma: dict[str, Any], proof: Steps) -> bool:
+        return self.show(f, wanted, f"{self.state('step', lemma, proof)}()")
 
 
 Argument = Callable[[Draft, Poly, Signs], bool]

@@ -15,7 +15,7 @@ from proofs_check.checker.language import TOP
 from proofs_check.checker.limits import Malformed, allowing
 from proofs_check.checker.proofs import Goal, goals, read_statement
 from proofs_check.checker.rules import RULES
-from proofs_check.checker.terms import Atom
+from proofs_check.checker.terms import Atom, term
 from proofs_check.tactics.drafts import Stuck, with_lemma
 from proofs_check.tactics.facts import bounds
 from proofs_check.tactics.schedule import ALLOWANCES
@@ -112,7 +112,7 @@ def _point(goal: Goal, values: dict[Atom, Fraction] | None) -> dict[str, Any] | 
             return list(map(member, value))
         if value.value is not None:
             return Fraction(value.value)
-        low, high = bounds(goal.context, value.data)
+        low, high = bounds(goal.context, term([(value.data, 1)]))
         inside = high if low is None else low + 1 if high is None else (low + high) / 2
         return (values or {}).get(value.data, inside or Fraction(0))
 

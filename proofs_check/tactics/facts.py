@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from fractions import Fraction
 from functools import reduce
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from mpmath import libmp
 
 from proofs_check.checker.context import Context
+from proofs_check.checker.limits import Number
 from proofs_check.checker.signs import ANY_SIGN, NEGATIVE, NONPOSITIVE, ZERO, Signs, signs_of_product
 from proofs_check.checker.terms import Atom, Poly, constant, renamed
 
@@ -61,7 +62,9 @@ def generic_indices(f: Poly) -> list[Atom]:
     return sorted((x for x in f.free if x.kind == "generic"), key=lambda x: x.serial)
 
 
-def all_facts(context: Context, indices: Iterable[Atom] = ()) -> Iterator[Fact]:
+def all_facts(
+    context: Context, indices: Iterable[Atom] = (), but: Container[tuple[Poly, Number]] = ()
+) -> Iterator[Fact]:
     """Those that hold at every index are given at these indices."""
     indices = sorted(indices, key=lambda x: x.serial)
     for g, entries in context.facts.items():
@@ -69,7 +72,8 @@ def all_facts(context: Context, indices: Iterable[Atom] = ()) -> Iterator[Fact]:
             continue
         levels: dict[Any, Signs] = {}
         for level, signs in entries:
-            levels[level] = levels.get(level, ANY_SIGN) & signs
+            if (g, level) not in but:
+                levels[level] = levels.get(level, ANY_SIGN) & signs
         general = generic_indices(g)
         for level, signs in levels.items():
             f = g - constant(level)
@@ -79,10 +83,11 @@ def all_facts(context: Context, indices: Iterable[Atom] = ()) -> Iterator[Fact]:
                 yield Fact(reduce(lambda h, pair: renamed(h, *pair), zip(general, chosen), f), signs)
 
 
-def facts_near(context: Context, f: Poly) -> list[Fact]:
+def facts_near(context: Context, f: Poly, but: Container[tuple[Poly, Number]]) -> list[Fact]:
     """The facts that share an unknown with f, directly or through one another."""
     rest = [
-        (fact, set(unknowns(fact.form))) for fact in all_facts(context, (x for x in f.free if x.is_index))
+        (fact, set(unknowns(fact.form)))
+        for fact in all_facts(context, (x for x in f.free if x.is_index), but)
     ]
     reached, near = set(unknowns(f)), []
     while touching := [pair for pair in rest if pair[1] & reached]:
@@ -92,13 +97,16 @@ def facts_near(context: Context, f: Poly) -> list[Fact]:
     return near
 
 
-def bounds(context: Context, x: Atom) -> tuple[Fraction | None, Fraction | None]:
-    """The tightest numbers that facts about x alone give, or else those of its interval."""
-    levels = list(context.facts_about(Poly([(frozenset([(x, 1)]), 1)])))
+def bounds(context: Context, power: Poly) -> tuple[Fraction | None, Fraction | None]:
+    """Numbers round a power of an atom: the ends of its interval, but exact where a fact gives them."""
+    levels = list(context.facts_about(power))
     low = max((Fraction(level) for level, signs in levels if -1 not in signs), default=None)
     high = min((Fraction(level) for level, signs in levels if 1 not in signs), default=None)
-    ends = [_rational(end) for end in context.range(x)[1].ends]
-    return ends[0] if low is None else low, ends[1] if high is None else high
+    floor, ceiling = map(_rational, context.enclose(power).ends)
+    return (
+        floor if low is None or (floor is not None and floor > low) else low,
+        ceiling if high is None or (ceiling is not None and ceiling < high) else high,
+    )
 
 
 def _rational(end: Any) -> Fraction | None:

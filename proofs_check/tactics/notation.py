@@ -45,8 +45,12 @@ class Notation(Writer):
     def _term(self, monomial: Monomial, coefficient: Number) -> str:
         powers = sorted(monomial, key=lambda pair: pair[0].serial)
         exponentials = {x: k for x, k in powers if x.kind == "exp" and x not in self.names}
-        top = [self._power(x, k) for x, k in powers if k > 0 and x not in exponentials]
-        bottom = [self._power(x, -k, is_divisor=True) for x, k in powers if k < 0 and x not in exponentials]
+        # The checker would multiply out the power of a sum before it divided by that.
+        below = {x for x, k in powers if k < 0 and (x.kind not in ("whole", "kept") or k == -1 or k % 1)}
+        top = [self._power(x, k) for x, k in powers if x not in below and x not in exponentials]
+        bottom = [
+            self._power(x, -k, is_divisor=True) for x, k in powers if x in below and x not in exponentials
+        ]
         if exponentials:
             top.append(f"exp({self._inside(summed([x.args[0].scaled(k) for x, k in exponentials.items()]))})")
         if abs(coefficient.numerator) != 1 or not top:
@@ -64,16 +68,14 @@ class Notation(Writer):
 
     def _power(self, x: Atom, exponent: Number, is_divisor: bool = False) -> str:
         base = self.atom(x)
+        is_divisor |= exponent < 0
         if x.kind in ("whole", "kept") and not is_divisor and exponent.denominator == 1:
             base = base if self._is_moved or self._context else f"whole{base}"
         if self._context and x.kind not in ("variable", "entry", "weight", "integer", "sign"):
             is_bare = exponent.denominator == 1 and not (is_divisor and x.kind == "whole")
             if is_bare and self._context.range(x)[0] != ANY_SIGN:
                 base = call("known", base)
-        if exponent == Fraction(1, 2):
-            return call("sqrt", base)
-        power = to_text(exponent) if exponent.denominator == 1 else f"({to_text(exponent)})"
-        return base if exponent == 1 else f"{base}**{power}"
+        return raised(base, exponent)
 
     def atom(self, x: Atom) -> str:
         context, self._context = self._context, None
@@ -87,6 +89,13 @@ class Notation(Writer):
             self._context = context
 
 
+def raised(base: str, exponent: Number) -> str:
+    if exponent in (1, Fraction(1, 2)):
+        return base if exponent == 1 else call("sqrt", base)
+    power = to_text(exponent)
+    return f"{base}**{power if power.isdigit() else f'({power})'}"
+
+
 def call(function: str, argument: str) -> str:
     """Without doubling the brackets round the argument."""
     depth = 0
@@ -95,6 +104,16 @@ def call(function: str, argument: str) -> str:
         if not depth:
             return function + (argument if 0 < place == len(argument) - 1 else f"({argument})")
     raise ValueError("the brackets do not match")
+
+
+def bracketed(formula: str) -> str:
+    """As a factor."""
+    depth = 0
+    for character in formula:
+        depth += (character in "([") - (character in ")]")
+        if not depth and character in " -/*":
+            return f"({formula})"
+    return formula
 
 
 def multiple(weight: Number, *factors: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -16,7 +16,7 @@ from proofs_check.checker.limits import Number, spend
 from proofs_check.checker.logic import Comparison, Truth
 from proofs_check.checker.reals import form_of
 from proofs_check.checker.signs import ZERO, Signs
-from proofs_check.checker.terms import Atom, Poly
+from proofs_check.checker.terms import Atom, Poly, term
 from proofs_check.tactics.facts import FUNCTIONS, Fact, all_facts, bounds, unknowns
 
 Column = Any  # an array with a number for each point
@@ -101,8 +101,14 @@ class Points:
 class Samples:
     """Seeded points in a context. Sums and entries of vectors of any length count as unknowns."""
 
-    def __init__(self, context: Context, conditions: Sequence[Truth] = (), indices: Sequence[Atom] = ()):
-        self._context, self._conditions, self._indices = context, conditions, indices
+    def __init__(
+        self,
+        context: Context,
+        conditions: Sequence[Truth] = (),
+        indices: Sequence[Atom] = (),
+        derived: Container[tuple[Poly, Number]] = (),
+    ) -> None:
+        self._context, self._conditions, self._indices, self._derived = context, conditions, indices, derived
         self._draws = np.random.default_rng(0)
 
     def __len__(self) -> int:
@@ -132,7 +138,7 @@ class Samples:
 
     @cached_property
     def _points(self) -> Points:
-        facts = list(all_facts(self._context, self._indices))
+        facts = list(all_facts(self._context, self._indices, self._derived))
         points = self._extended(Points({}, _DRAWN), [fact.form for fact in facts])
         for spread in (0.5, 0.25, 0.125, 0.03125, 0):
             points = _on_surface(points, [fact.form for fact in facts if fact.signs == ZERO])
@@ -161,7 +167,7 @@ class Samples:
     def _draw(self, x: Atom, count: int) -> Column:
         """Binary fractions at a scale that each point shares; at every fifth, whole numbers and ends."""
         spend(40)
-        low, high = (None if end is None else as_float(end) for end in bounds(self._context, x))
+        low, high = (None if end is None else as_float(end) for end in bounds(self._context, term([(x, 1)])))
         row = np.arange(count)
         is_round = row % 5 == 0
         if low is not None and high is not None:

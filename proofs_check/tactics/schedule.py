@@ -5,13 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from proofs_check.checker.signs import NONNEGATIVE, POSITIVE, Signs
+from proofs_check.checker.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO, Signs
 from proofs_check.checker.terms import Poly
+from proofs_check.tactics.bisection import by_bisection
 from proofs_check.tactics.combinations.limits import by_limit
 from proofs_check.tactics.combinations.search import by_combination
-from proofs_check.tactics.delegation import at_each_index, by_tactic
+from proofs_check.tactics.delegation import at_each_index, by_scalars, by_tactic
 from proofs_check.tactics.drafts import Argument, Draft
-from proofs_check.tactics.facts import generic_indices
+from proofs_check.tactics.ends import by_distances_from_ends
+from proofs_check.tactics.equations import by_remainder
+from proofs_check.tactics.exponentials import by_exponentials, by_logarithms
+from proofs_check.tactics.factors import by_both_sides, by_factors, by_one_side, by_parts, by_weak_form
+from proofs_check.tactics.facts import generic_indices, has_length
+from proofs_check.tactics.kinks import by_every_branch, by_one_branch, by_straightening, kinks_in
+from proofs_check.tactics.monotony import by_monotony
+from proofs_check.tactics.products import by_products
+from proofs_check.tactics.roots import by_squaring
+from proofs_check.tactics.splits import by_cases_at_ties, by_cases_on_kinks, by_cases_on_signs
+from proofs_check.tactics.squares import by_sums_of_squares
 from proofs_check.tactics.tasks import Tactic
 
 # The checker's steps of work that one argument may take, at each effort.
@@ -21,8 +32,53 @@ ALLOWANCES = (150_000, 600_000, 2_500_000, 10_000_000)
 TACTICS: list[Tactic] = [by_combination, by_limit]
 
 
-def arguments_for(draft: Draft, f: Poly, wanted: Signs) -> Iterator[Argument]:
-    if draft.effort and wanted in (POSITIVE, NONNEGATIVE):
-        yield from (partial(by_tactic, tactic) for tactic in TACTICS)
+# These rewrite a subgoal as others that are no harder.
+_REWRITINGS = (by_weak_form, by_parts, by_every_branch, by_factors, by_logarithms, by_exponentials)
+_ALGEBRA = (by_products, by_distances_from_ends, by_sums_of_squares)
+_LATE_REWRITINGS = (by_squaring, by_remainder, by_one_branch)
+
+
+def arguments_for(draft: Draft, f: Poly, wanted: Signs) -> Iterator[tuple[Argument, bool]]:
+    """Each argument, and whether its own subgoals are to be proved directly, without cases or calculus.
+
+    Those multiply the work, and do best on a goal as it was stated. So they come after all direct proofs,
+    and before the rewritings get a second turn.
+    """
+    yield from ((argument, True) for argument in _direct(draft, f, wanted))
+    if not draft.is_direct:
+        yield from ((argument, False) for argument in _indirect(draft, f, wanted))
+
+
+def _direct(draft: Draft, f: Poly, wanted: Signs) -> Iterator[Argument]:
+    if generic_indices(f) or not draft.samples.allow(f, wanted):
+        return
+    yield by_straightening
+    if wanted == ZERO:
+        yield from (by_factors, by_remainder, by_products)
+    elif wanted == NONZERO:
+        yield from (by_factors, by_one_side, by_remainder)
+    else:
+        yield from (*_REWRITINGS, *_ALGEBRA, *_LATE_REWRITINGS)
+
+
+def _indirect(draft: Draft, f: Poly, wanted: Signs) -> Iterator[Argument]:
+    is_order = wanted in (POSITIVE, NONNEGATIVE)
+    general = [partial(by_tactic, tactic) for tactic in TACTICS if draft.effort and is_order]
     if generic_indices(f):
-        yield at_each_index
+        yield from (*general, at_each_index) if wanted != NONZERO else (by_one_side,)
+    elif has_length(f):
+        yield from general
+        yield from [by_scalars] if draft.samples.allow(f, wanted) else []
+        yield from () if is_order else [by_both_sides if wanted == ZERO else by_one_side]
+    elif kinks_in(f):
+        yield from (by_straightening, by_every_branch) if is_order else ()
+        yield from general if not draft.trail else ()
+        yield from (by_cases_on_kinks, by_bisection)
+    elif is_order:
+        yield from (by_weak_form, by_parts, by_cases_on_signs, by_monotony, by_cases_at_ties)
+        yield from general if not draft.trail else ()
+        yield from (by_bisection, by_factors, by_logarithms, by_exponentials, by_squaring, by_remainder)
+        yield by_cases_on_kinks
+    else:
+        yield from (by_monotony, by_both_sides) if wanted == ZERO else (by_one_side,)
+        yield from (by_factors, by_cases_on_kinks)

@@ -55,7 +55,9 @@ class Search:
         if time.monotonic() > self.deadline:
             raise OutOfTime
 
-    def prove(self, goal: Goal, efforts: Sequence[int], depth: int = 0, haves: Sequence[str] = ()) -> Steps:
+    def prove(
+        self, goal: Goal, efforts: Sequence[int], outer: Draft | None = None, haves: Sequence[str] = ()
+    ) -> Steps:
         """The steps that close a goal. `haves` are proved on the way, once the hypotheses are known."""
         steps: Steps = []
         settled: set[Fact] = set()
@@ -64,12 +66,13 @@ class Search:
             parts = _obligations(view)
             wants = [_want(view, part) for part in parts if isinstance(part, Comparison)]
             indices = [x for f, _ in wants for x in f.free if x.is_index and x.kind != "generic"]
-            draft = Draft(self, view, Samples(view.context, view.alternatives, indices), efforts[0], depth)
+            samples = Samples(view.context, view.alternatives, indices, outer.derived if outer else ())
+            outer = draft = Draft(self, view, samples, efforts[0], outer)
             if haves and view.has_hypotheses:
                 self._have(draft, haves[0], efforts)
                 haves = haves[1:]
             elif condition := self._advance(draft, parts, efforts, settled):
-                return [*steps, self.split(view.goal, condition, efforts, depth, haves)]
+                return [*steps, self.split(view.goal, condition, efforts, outer, haves)]
             elif not steps and len(wants) == len(parts) == 1 and (inner := _unwrapped(draft)):
                 return inner
             steps += draft.steps
@@ -77,13 +80,18 @@ class Search:
         return steps
 
     def split(
-        self, goal: Goal, condition: str, efforts: Sequence[int], depth: int, haves: Sequence[str] = ()
+        self,
+        goal: Goal,
+        condition: str,
+        efforts: Sequence[int],
+        outer: Draft | None,
+        haves: Sequence[str] = (),
     ) -> dict[str, Any]:
         step: dict[str, Any] = {"cases": condition}
         for key, side in ("then", True), ("else", False):
             self.count_case()
             try:
-                step[key] = self.prove(goal.branch(condition, side), efforts, depth, haves)
+                step[key] = self.prove(goal.branch(condition, side), efforts, outer, haves)
             except Stuck as stuck:
                 stuck.cases.insert(0, condition if side else f"not {condition}")
                 raise
@@ -93,7 +101,7 @@ class Search:
         lemma = {"facts": [text], "label": "a step that the claim gives"}
         self.current = f"the step have({text})"
         try:
-            proof = self.prove(draft.goal_of(lemma), efforts, draft.depth + 1)
+            proof = self.prove(draft.goal_of(lemma), efforts, draft)
             name = draft.state("have", lemma, proof)
             self._cite_have(draft, name, text)
         except Stuck as stuck:
@@ -135,7 +143,7 @@ class Search:
         want = _want(draft.view, part)
         if want in settled or part.verdict is False:
             return False
-        if not draft.depth:
+        if not draft.trail:
             self.current = _worded(draft, want)
         if draft.signs(want.form) <= want.signs and not generic_indices(want.form):
             # The terms say so, though the statement's own wording hides it.
@@ -161,7 +169,7 @@ class Search:
         """Show that what is assumed here cannot hold: the other facts give one of them another sign."""
         if len(draft.samples):
             return False
-        for f, signs in list(all_facts(draft.context))[: -_FACTS_DOUBTED - 1 : -1]:
+        for f, signs in list(all_facts(draft.context, (), draft.derived))[: -_FACTS_DOUBTED - 1 : -1]:
             trial = draft.fork()
             trial.forget(f)
             if len(trial.samples) and trial.need(f, ANY_SIGN - signs):
@@ -177,20 +185,26 @@ class Search:
         if draft.signs(f) <= wanted:
             return True
         self._check_time()
-        if draft.failed.get(Fact(f, wanted), -1) >= draft.effort or draft.depth > _MOST_DEPTH:
+        if (
+            draft.failed.get(key := (f, wanted, draft.is_direct), -1) >= draft.effort
+            or len(draft.trail) > _MOST_DEPTH
+        ):
             return False
-        draft.failed[Fact(f, wanted)] = draft.effort  # This also stops an argument that goes in a circle.
-        if not has_length(f) and not draft.samples.allow(f, wanted):
+        draft.failed[key] = draft.effort  # This also stops an argument that goes in a circle.
+        if not f.atoms or not draft.is_plausible(f, wanted):
             return False
-        for argument in arguments_for(draft, f, wanted):
+        for argument, is_direct in arguments_for(draft, f, wanted):
             trial = draft.fork()
-            trial.depth, trial.trail = draft.depth + 1, (*draft.trail, argument)
-            share = work.steps * 3 / 4 if draft.depth else ALLOWANCES[draft.effort]
-            with suppress(Unsettled, Invalid, Malformed), allowing(min(share, ALLOWANCES[draft.effort])):
+            trial.trail, trial.is_direct = (*draft.trail, argument), is_direct
+            share = work.steps * 3 / 4 if draft.trail else ALLOWANCES[draft.effort]
+            with (
+                suppress(Unsettled, Invalid, Malformed, Stuck),
+                allowing(min(share, ALLOWANCES[draft.effort])),
+            ):
                 if argument(trial, f, wanted):
                     draft.adopt(trial)
                     draft.proved[f] = draft.proved.get(f, wanted) & wanted
-                    del draft.failed[Fact(f, wanted)]
+                    del draft.failed[key]
                     return True
         return False
 
