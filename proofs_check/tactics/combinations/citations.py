@@ -1,341 +1,255 @@
-"""Lemmas as facts: those of the library and those of the user, at arguments taken from the goal."""
+"""The lemmas of the library, at arguments taken from the structure of a goal."""
 
 from __future__ import annotations
 
-import ast
 import itertools
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from proofs_check.checker.context import Context
-from proofs_check.checker.functions import HALF, exp_form
-from proofs_check.checker.intervals import EVERYWHERE
-from proofs_check.checker.language import TOP, Scope, evaluate, parse
-from proofs_check.checker.limits import Invalid, Unsettled
-from proofs_check.checker.logic import RELATIONS, consequences
-from proofs_check.checker.proofs import instance, read_statement
-from proofs_check.checker.reals import Rational, Real, form_of, of_atom
-from proofs_check.checker.signs import NONNEGATIVE, NONZERO, POSITIVE
-from proofs_check.checker.terms import UNITY, Atom, Poly, bind, renamed, single
-from proofs_check.checker.vectors import Family
+from proofs_check.checker.functions import exp_form
+from proofs_check.checker.reals import Real
+from proofs_check.checker.terms import Atom, Poly, atom, single
 from proofs_check.tactics.combinations import facts, library
+from proofs_check.tactics.combinations.bounds import Bounder, Bounds
 from proofs_check.tactics.combinations.facts import Fact
 from proofs_check.tactics.combinations.forms import (
     ONE,
     direction,
+    linear_in,
     of,
-    primitive,
     reciprocal,
-    term_ratio,
+    root_of_term,
     unique,
-    unit,
     varying,
 )
-from proofs_check.tactics.combinations.pages import Page
-from proofs_check.tactics.combinations.scenes import Scene
-from proofs_check.tactics.combinations.structure import Structure, distinct
-from proofs_check.tactics.combinations.templates import log_weights
+from proofs_check.tactics.combinations.instances import cite, cite_at_length
+from proofs_check.tactics.combinations.structure import Structure
 
-MOST_VECTORS, MOST_INSTANCES = 4, 80
+MOST_VECTORS, MOST_WEIGHTS, MOST_PRODUCTS = 4, 4, 40
 
 
-class Vector(NamedTuple):
-    member: Poly
-    place: Atom  # the open index
+def standard_facts(structure: Structure, bounder: Bounder, level: int) -> list[Fact]:
+    """Level 0 has the lemmas with the shortest proofs, and level 1 adds the deeper ones."""
+    found = [*_entropies(structure, level), *_mixtures(structure)]
+    for index in structure.weights:
+        found += Matcher(structure, bounder, index).facts(level)
+    for f in structure.logarithms if level else ():
+        if not any(x.kind == "log" for x in f.atoms):
+            found += [*_parabolas(structure, f), *_parabolas(structure, f.scaled(-1))]
+    return found
 
 
-Argument = Poly | Vector | Atom  # a number, a vector, or a length or an index
+def _entropies(structure: Structure, level: int) -> Iterator[Fact]:
+    """x·log x against log b, for each b whose logarithm may matter."""
+    for x in structure.of_kind("xlogx"):
+        logs = [Poly(), *structure.log_weights]
+        logs += [f.scaled(way) for f in structure.logarithms[: 8 if level else 4] for way in (1, -1)]
+        for b in unique(exp_form(f) for f in logs if structure.are_alike(f, of(x))):
+            for name in "xlogx_tangent", "xlogx_parabola":
+                yield cite(structure.scene, name, x.args[0], b)
 
 
-class Bounds(NamedTuple):
-    """That low ≤ v ≤ high at every place."""
-
-    low: Poly
-    high: Poly
-    evidence: list[Fact]
-
-
-def value_of(context: Context, argument: Argument) -> Any:
-    if isinstance(argument, Atom):
-        return of_atom(context, argument)
-    if isinstance(argument, Vector):
-        member, place = argument
-        return Family(place.length, lambda index: value_of(context, renamed(member, place, index)))
-    if not argument.atoms:
-        return Rational(argument.terms.get(UNITY, 0))
-    value = Real("whole", [], context.signs(argument), EVERYWHERE)
-    value.form = argument
-    return value
+def _mixtures(structure: Structure) -> Iterator[Fact]:
+    """A goal that is linear in a share from 0 to 1, and positive at both ends."""
+    scene = structure.scene
+    for x in structure.goal.atoms:
+        a, b = linear_in(structure.goal, x)
+        is_share = scene.is_nonnegative(of(x)) and scene.is_nonnegative(ONE - of(x))
+        if is_share and scene.is_positive(a) and scene.is_positive(a + b):
+            yield cite(scene, "between", of(x), a, a + b)
 
 
-def call(page: Page, name: str, arguments: Sequence[Argument]) -> str:
-    def text(argument: Argument) -> str:
-        if isinstance(argument, Vector):
-            return page.vector(*argument)
-        return page.formula(of(argument) if isinstance(argument, Atom) else argument)
-
-    return f"{name}({', '.join(map(text, arguments))})"
-
-
-def cite(scene: Scene, name: str, *arguments: Argument, given: Sequence[Fact] = ()) -> Fact:
-    """A lemma of the library. Its conditions must be evident, or be the `given` facts."""
-    lemma, context = library.LIBRARY[name], scene.context
-    values = {key: value_of(context, argument) for key, argument in zip(lemma["for"], arguments, strict=True)}
-    scope = Scope(TOP, values).defining(lemma.get("let", {}))
-    comparison: Any = parse(lemma["facts"][0])
-    left, right = (evaluate(context, scope, side) for side in (comparison.left, *comparison.comparators))
-
-    def write(page: Page) -> str:
-        library.state(page, name)
-        for fact in given:
-            facts.show(page, fact.form, fact)
-        return call(page, name, arguments)
-
-    signs = POSITIVE if isinstance(comparison.ops[0], ast.Lt) else NONNEGATIVE
-    cost = 2 + 2 * len(library.cited_by(name)) + sum(fact.cost for fact in given) / 2
-    return Fact(form_of(context, right) - form_of(context, left), signs, write, cost)
+def _parabolas(structure: Structure, a: Poly, given: Sequence[Fact] = ()) -> Iterator[Fact]:
+    scene = structure.scene
+    if given or scene.is_nonnegative(a):
+        yield cite(scene, "exp_above_parabola", a, given=given)
+        if scene.is_nonnegative(ONE - a) or scene.context.enclose(ONE - a).signs() == {1}:
+            yield cite(scene, "exp_below_parabola", a, given=given)
 
 
 class Matcher:
-    """`orders` gains the facts about any maxima that the lemmas bring in."""
+    """For the vectors of one length, which are given by their members at its open index."""
 
-    def __init__(self, structure: Structure) -> None:
-        self.structure, self.scene = structure, structure.scene
-        self.orders: list[Fact] = []
-        self.norms = [(w, f) for w, f in structure.energies if structure.roots()]
+    def __init__(self, structure: Structure, bounder: Bounder, index: Atom) -> None:
+        self.structure, self.scene, self.bounder, self.index = structure, structure.scene, bounder, index
+        *self.weights, self.uniform = structure.weights[index]
+        self.vectors = [f for f in structure.vectors if index in f.free][:MOST_VECTORS]
+        self.signs = [x for x in structure.of_kind("sign") if index in x.free][:2]
+        self.energies = [(w, f) for w, f in structure.energies if index in (w * f).free]
+        self.places = [k for k in structure.fixed if k.length is index.length]
+        self.has_length = index.length in structure.atoms
 
-    def standard_facts(self, level: int) -> list[Fact]:
-        found = list(self._entropies(level))
-        for index in self.structure.weights:
-            found += self._variances(index, level)
-            found += self._norms(index)
-            if level:
-                found += [*self._spreads(index), *self._changes(index)]
-        return found + list(self._parabolas() if level else ())
+    def cite(self, name: str, *arguments: Any, given: Sequence[Fact] = ()) -> Fact:
+        return cite_at_length(self.scene, name, self.index, *arguments, given=given)
 
-    def _cite(self, name: str, index: Atom, *arguments: Argument, given: Sequence[Fact] = ()) -> Fact:
-        """With the length first. The forms among the vectors' places are members at the index."""
-        domains = list(library.LIBRARY[name]["for"].values())[1:]
-        wrapped = [
-            Vector(x, index) if isinstance(x, Poly) and domain.startswith(("vectors", "simplex")) else x
-            for x, domain in zip(arguments, domains)
-        ]
-        return cite(self.scene, name, index.length, *wrapped, given=given)
+    def bounds(self, v: Poly) -> list[Bounds]:
+        return self.bounder.bounds(v, self.index)
 
-    def _vectors(self, index: Atom) -> list[Poly]:
-        return [f for f in self.structure.vectors if index in f.free][:MOST_VECTORS]
+    def facts(self, level: int) -> Iterator[Fact]:
+        weights = self.weights + [self.uniform] * self.has_length
+        for w in weights if self._has_products() else ():
+            for f in self.vectors + [of(s) * s.args[0] for s in self.signs]:
+                yield self.cite("variance", w, f)
+        yield from self._norms()
+        yield from self._outputs()
+        for w, k in itertools.product(self.weights, self.places):
+            if any(s.args[0].free >= {k} | w.free for s in self.signs):
+                yield self.cite("distance_to_vertex", w, k)
+        if level:
+            yield from self._products()
+            yield from (fact for w in weights if self._has_products() for fact in self._spreads(w))
+            values = list(self._values()) if len(weights) > 1 else []
+            for p, q in itertools.combinations(weights[:MOST_WEIGHTS], 2):
+                yield from self._distances(p, q, values)
+                if self.scene.is_positive(p) and self.scene.is_positive(q):
+                    yield from self._divergences(p, q)
+                    yield from self._changes(p, q, values)
 
-    def _signs(self, index: Atom) -> list[Poly]:
-        return [of(x) for x in self.structure.of_kind("sign") if index in x.free][:2]
+    def _has_products(self) -> bool:
+        """Whether sums are multiplied, as in a variance."""
+        terms = (monomial for f in self.structure.forms for monomial in f.terms)
+        return any(sum(k for x, k in monomial if x.kind == "sum" and k > 0) > 1 for monomial in terms)
 
-    def _entropies(self, level: int) -> Iterator[Fact]:
-        """x·log x against log b, for each b whose logarithm may matter."""
-        structure = self.structure
-        for x in structure.of_kind("xlogx"):
-            logs = [Poly(), *log_weights(structure)]
-            logs += [f.scaled(way) for f in structure.logarithms[: 8 if level else 4] for way in (1, -1)]
-            for b in unique(exp_form(f) for f in logs if structure.are_alike(f, of(x))):
-                yield from (
-                    cite(self.scene, name, x.args[0], b) for name in ("xlogx_tangent", "xlogx_parabola")
-                )
+    def _products(self) -> Iterator[Fact]:
+        """The Cauchy–Schwarz inequality: between the sums of squares that occur, and between vectors."""
+        signs, triples = list(map(of, self.signs)), []
+        for w, f in self.energies:
+            partners = [ONE, *self.weights, *[reciprocal(w)] * self.scene.is_positive(w)]
+            others = self.energies + [(u, g) for u in unique(partners) for g in [ONE, *signs]]
+            others += [
+                (u, v - self.scene.total(u * v, self.index))
+                for u in self.weights
+                for v in self.vectors
+                if len(v) == 1 and w * u == ONE
+            ]
+            for u, g in others:
+                if w == u:
+                    triples.append((w, f, g))
+                elif self.scene.has_root(w) and self.scene.has_root(u):
+                    triples.append((ONE, root_of_term(w) * f, root_of_term(u) * g))
+        if self._has_products():
+            pairs = list(itertools.combinations(self.vectors + signs, 2))
+            triples += [(w, f, g) for f, g in pairs for w in [ONE, *self.weights]]
+            masks = [facts.apart(self.index, k).form for k in self.places]
+            triples += [(mask, f, ONE) for mask in masks for f in self.vectors]
+        for w, f, g in unique(triples)[:MOST_PRODUCTS]:
+            if f != g and len(w) * len(f) * len(g) <= 6:
+                yield self.cite("cauchy_schwarz", w, f, g)
 
-    def _variances(self, index: Atom, level: int) -> Iterator[Fact]:
-        structure, vectors, signs = self.structure, self._vectors(index), self._signs(index)
-        weights = structure.weights[index]
-        for w in weights:
-            for f in vectors + [s * f for s in signs for f in [term_of(s)]] + (signs if level else []):
-                yield self._cite("variance", index, w, f)
-            if level and w != weights[-1]:
-                yield from (self._cite("variance_below_norm", index, w, f) for f in vectors)
-        if not level:
-            return
-        triples = [
-            (w, f, g) for w in [ONE, *weights[:-1]] for f, g in itertools.combinations(vectors + signs, 2)
-        ]
-        triples += [
-            (mask.form, f, ONE) for mask in structure.masks if index in mask.form.free for f in vectors
-        ]
-        energies = [(w, f) for w, f in structure.energies if index in (w * f).free]
-        others = energies + [(w, g) for w in [ONE, *weights[:-1]] for g in [ONE, *signs]]
-        for (w, f), (u, g) in itertools.product(energies, others):
-            if w == u:
-                triples.append((w, f, g))
-            elif self._has_root(w) and self._has_root(u):
-                triples.append((ONE, _root(w) * f, _root(u) * g))
-        for w, f, g in unique(triples)[:MOST_INSTANCES]:
-            if f != g:
-                yield self._cite("cauchy_schwarz", index, w, f, g)
-
-    def _has_root(self, w: Poly) -> bool:
-        return min(w.terms.values()) == 1 and self.scene.is_defined(next(iter(_root(w).terms)))
-
-    def _norms(self, index: Atom) -> Iterator[Fact]:
-        members = [_root(w) * f for w, f in self.norms if index in (w * f).free and self._has_root(w)][:3]
-        for f, g in itertools.combinations(unique([*members, ONE, *self._signs(index)]), 2):
+    def _norms(self) -> Iterator[Fact]:
+        members = self.bounder.normed(self.index)
+        for f, g in itertools.combinations(unique([*members, ONE, *map(of, self.signs)]), 2):
             if f in members:
-                yield from (self._cite("inner_product", index, f, g.scaled(way)) for way in (1, -1))
-        for f in members:
-            for way in 1, -1:
-                self.orders.append(self._cite("entry_below_norm", index, f.scaled(way), index))
+                yield from (self.cite("inner_product", f, g.scaled(way)) for way in (1, -1))
+        yield from (self.cite("norm_below_sum", f) for f in members)
 
-    def _ceilings(self, v: Poly, index: Atom) -> list[Fact]:
-        """Facts c − v ≥ 0 at every place, where c is the same at all."""
-        moving = varying(v, index)
-        if not moving:
-            return [facts.evident(Poly(), NONNEGATIVE)]
-        found = []
-        for fact in distinct(self.structure.orders + self.orders):
-            q = term_ratio(moving.scaled(-1), varying(fact.form, index))
-            if q and index not in q.free and self.scene.is_multiplier(q):
-                found.append(self.scene.evident(q) * fact)
-        if found:
-            return found[:2]
-        shared = frozenset.intersection(*moving.terms)
-        q = unit(frozenset(pair for pair in shared if index not in pair[0].free))
-        q = (q if self.scene.is_positive(q) else ONE).scaled(moving.content())
-        self.orders.append(facts.shortfall(bind("argmax", index, primitive(moving * reciprocal(q))), index))
-        return [self.scene.evident(q) * self.orders[-1]]
-
-    def bounds(self, v: Poly, index: Atom) -> list[Bounds]:
-        pairs = zip(self._ceilings(v.scaled(-1), index) * 2, self._ceilings(v, index) * 2)
-        found = {(v - a.form, v + b.form): [a, b] for a, b in itertools.islice(pairs, 2)}
-        return [Bounds(*ends, [fact for fact in given if fact.form]) for ends, given in found.items()]
-
-    def _spreads(self, index: Atom) -> Iterator[Fact]:
-        """Lemmas about the range of a vector."""
-        weights, vectors = self.structure.weights[index], self._vectors(index)
-        has_products = any(
-            sum(k for x, k in m if x.kind == "sum" and k > 0) > 1 for m in self.structure.goal.terms
-        )
-        for w in weights if has_products else ():
-            for v in vectors:
-                for a, b, given in self.bounds(v, index):
-                    yield self._cite("popoviciu", index, w, v, a, b, given=given)
-            for u, v in itertools.combinations(vectors[:3], 2):
-                for way in 1, -1:
-                    first, second = self.bounds(u.scaled(way), index)[0], self.bounds(v, index)[0]
-                    ends, given = (*first[:2], *second[:2]), first.evidence + second.evidence
-                    yield self._cite("gruss", index, w, u.scaled(way), v, *ends, given=given)
-
-    def _values(self, index: Atom) -> Iterator[tuple[Poly, Bounds]]:
-        """Vectors that weights may average."""
-        weights = self.structure.weights[index]
-        averaged = {x for y in self.structure.sums for x in self.structure.opened(y)[1].atoms}
-        for v in self._vectors(index):
-            if averaged.issuperset(v.atoms) and not any(set(w.atoms) & set(v.atoms) for w in weights):
-                yield from ((v, bounds) for bounds in self.bounds(v, index))
-        for k in self.structure.fixed:
-            if k.length is index.length and any(
-                k in x.free for x in self.structure.goal.atoms if x.kind == "exp"
-            ):
-                yield single("same", index, k), Bounds(Poly(), ONE, [])
-
-    def _changes(self, index: Atom) -> Iterator[Fact]:
-        """Lemmas about two sets of weights."""
-        structure, scene = self.structure, self.scene
-        weights = structure.weights[index]
-        weights = weights[:3] if len(weights) > 2 and not self._mentions_length(index) else weights
-        weights = weights[:-1] if len(weights) == 3 and not self._mentions_length(index) else weights
-        values = list(self._values(index)) if len(weights) > 1 else []
-        has_logs, has_sizes = bool(structure.of_kind("log")), bool(self._signs(index))
-        for p, q in itertools.permutations(weights[:4], 2):
-            is_first = weights.index(p) < weights.index(q)
-            for v, (low, high, known) in values if has_sizes else ():
-                yield self._cite("dobrushin", index, p, q, v, low, high, given=known)
-            if is_first and has_sizes and structure.roots():
-                yield self._cite("le_cam", index, p, q)
-            if not (scene.is_positive(p) and scene.is_positive(q)):
+    def _outputs(self) -> Iterator[Fact]:
+        """The norm of Σ c·row, where the rows have a few entries and bounded norms."""
+        for x, _ in self.structure.parts:
+            squares = _summands(x)
+            if not 2 <= len(squares) <= library.WIDEST or any((y.op, y.data) != ("**", 2) for y in squares):
                 continue
-            x, y = (varying(structure.log(w), index) for w in (p, q))
-            if has_logs and has_sizes:
-                yield from (self._cite(name, index, p, q) for name in ("pinsker", "bretagnolle_huber"))
-            if has_logs and structure.energies:
-                yield self._cite("smoothness", index, x, y)
-            if is_first and structure.energies:
-                yield from (self._cite(name, index, x, y) for name in ("cocoercivity", "softmax_lipschitz"))
-            for a, b, given in self.bounds(x - y, index):
-                if has_logs:
-                    yield self._cite("hoeffding", index, q, x - y, a, b, given=given)
-                if is_first and has_sizes:
-                    for name in "softmax_distance", "softmax_contraction":
-                        yield self._cite(name, index, x, y, a, b, given=given)
-                for v, (low, high, known) in values:
-                    yield self._cite("softmax_mean", index, x, y, v, a, b, low, high, given=given + known)
+            pairs = [self._as_combination(self.structure.form_of(y.operands[0])) for y in squares]
+            if None in pairs or len({pair[0] for pair in pairs if pair}) > 1:
+                continue
+            c, row = pairs[0][0], tuple(pair[1] for pair in pairs if pair)  # type: ignore[index]
+            if bound := self.bounder.norm_ceiling(row, self.index):
+                yield self.cite(f"combination_norm_{len(row)}", c, row, bound[0], given=[bound[1]])
+                for w, k in itertools.product(self.weights, self.places):
+                    if k in c.free:
+                        yield self.cite("distance_to_vertex", w, k)
 
-    def _mentions_length(self, index: Atom) -> bool:
-        return index.length in self.structure.atoms
+    def _as_combination(self, f: Poly) -> tuple[Poly, Poly] | None:
+        """c and an entry v with f = Σ c·v."""
+        inside = Poly()
+        for monomial, coefficient in f:
+            sums = [x for x, k in monomial if x.kind == "sum" and k == 1]
+            fixed = [x for x, k in monomial if x.kind == "entry" and k == 1 and x.args[-1] in self.places]
+            if len(sums + fixed) != 1:
+                return None
+            (x,) = sums + fixed
+            if sums:
+                opened = self.structure.opened(x)[1]
+            else:
+                opened = single("same", self.index, x.args[-1]) * of(atom("entry", *x.args[:-1], self.index))
+            inside += Poly([(monomial - {(x, 1)}, coefficient)]) * opened
+        for x in inside.atoms:
+            rest, c = linear_in(inside, x)
+            if x.kind == "entry" and not rest:
+                return c, of(x)
+        return None
 
-    def _parabolas(self) -> Iterator[Fact]:
-        for f in self.structure.logarithms:
-            for a in (f, f.scaled(-1)) if not any(x.kind == "log" for x in f.atoms) else ():
-                if self.scene.is_nonnegative(a):
-                    yield cite(self.scene, "exp_above_parabola", a)
-                    if self.scene.is_nonnegative(ONE - a):
-                        yield cite(self.scene, "exp_below_parabola", a)
+    def _spreads(self, w: Poly) -> Iterator[Fact]:
+        """Upper bounds on variances and covariances."""
+        vectors = [v for v in self.vectors if not set(w.atoms) & set(v.atoms)]
+        for v in vectors:
+            yield from (self.cite("popoviciu", w, v, a, b, given=given) for a, b, given in self.bounds(v))
+            if self.energies:
+                yield from (self.cite(name, w, v) for name in ("variance_below_norm", "jacobian_norm"))
+        for u, v in itertools.combinations(vectors[:3] + list(map(of, self.signs)), 2):
+            for way in 1, -1:
+                first, second = self.bounds(u.scaled(way))[0], self.bounds(v)[0]
+                ends, given = (*first[:2], *second[:2]), first.evidence + second.evidence
+                yield self.cite("gruss", w, u.scaled(way), v, *ends, given=given)
 
-    def user_facts(self) -> Iterator[Fact]:
-        for name, document in self.scene.task.lemmas.items():
-            for arguments in itertools.islice(self._arguments(document["for"], {}), MOST_INSTANCES):
-                with suppress(Unsettled, Invalid):
-                    yield from self._user_instance(name, document, arguments)
+    def _values(self) -> Iterator[tuple[Poly, Bounds]]:
+        """Vectors that the weights average."""
+        bodies = [self.structure.opened(x)[1] for x in self.structure.sums]
+        inside = {x for w in self.weights for x in w.atoms if self.index in x.free}
+        averaged = {x for body in bodies if inside & set(body.atoms) for x in body.atoms} - inside
+        for v in self.vectors:
+            if averaged.issuperset(v.atoms):
+                yield from ((v, bounds) for bounds in self.bounds(v))
+        for k in self.places:
+            if any(k in x.free for x in self.structure.goal.atoms if x.kind in ("exp", "weight")):
+                yield single("same", self.index, k), Bounds(Poly(), ONE, [])
 
-    def _user_instance(
-        self, name: str, document: dict[str, Any], arguments: list[Argument]
-    ) -> Iterator[Fact]:
-        context, statement = self.scene.context, read_statement(document)
-        goal = instance(statement, context, TOP, [value_of(context, argument) for argument in arguments])
-        for text in statement.facts:
-            for x in consequences(context, goal.truth(text, name)):
-                f = self.structure.with_open_indices(form_of(context, x))
-                if x.signs in RELATIONS.values() and x.signs != NONZERO and self.structure.are_alike(f):
-                    yield Fact(f, x.signs, _after_citing(name, arguments, facts.known(f, x.signs)))
+    def _is_measured(self, p: Poly, q: Poly) -> bool:
+        """Whether the squared distance between the two occurs."""
+        return any(direction(f) == direction(p - q) for _, f in self.energies)
 
-    def _arguments(self, domains: dict[str, str], chosen: dict[str, Argument]) -> Iterator[list[Argument]]:
-        if len(chosen) == len(domains):
-            yield list(chosen.values())
-            return
-        name, text = list(domains.items())[len(chosen)]
-        options = self._options(ast.parse(text, mode="eval").body, chosen)
-        for option in sorted(unique(options), key=lambda option: option in chosen.values()):
-            yield from self._arguments(domains, chosen | {name: option})
+    def _distances(self, p: Poly, q: Poly, values: list[tuple[Poly, Bounds]]) -> Iterator[Fact]:
+        for v, (low, high, given) in values:
+            yield from (self.cite("dobrushin", a, b, v, low, high, given=given) for a, b in [(p, q), (q, p)])
+        if self.structure.roots and not self.bounder.normed(self.index):
+            yield self.cite("le_cam", p, q)
+        if self._is_measured(p, q):
+            yield self.cite("distance_squared", p, q)
 
-    def _options(self, domain: ast.expr, chosen: dict[str, Argument]) -> Sequence[Argument]:
-        structure = self.structure
-        match domain:
-            case ast.Name("lengths"):
-                return structure.lengths
-            case ast.Call(ast.Name("indices" | "simplex" | "vectors" as kind), [ast.Name(size), *_]):
-                index = self.scene.index(chosen[size])  # type: ignore[arg-type]
-                weights = structure.weights[index]
-                if kind == "indices":
-                    return [k for k in structure.fixed if k.length is index.length]
-                scores = [varying(f, index) for f in log_weights(structure) if index in f.free]
-                members = weights if kind == "simplex" else scores + self._vectors(index) + weights[:-1]
-                return [Vector(f, index) for f in members]
-            case ast.Call(ast.Name("indices" | "simplex" | "vectors")):
-                return []
-        numbers = [of(x) for x in structure.of_kind("variable", "entry") if x not in structure.lengths]
-        numbers += [direction(f) for f in structure.logarithms] + structure.logarithms
-        return [
-            f for f in numbers + [f for _, f in structure.parts if len(f) < 3] if not structure.index_of(f)
-        ][:8]
+    def _divergences(self, first: Poly, second: Poly) -> Iterator[Fact]:
+        for p, q in [(first, second), (second, first)] if self.structure.of_kind("log") else ():
+            x, y = (varying(self.structure.log(w), self.index) for w in (p, q))
+            yield self.cite("pinsker", p, q)
+            if self.structure.roots:
+                yield self.cite("pinsker_root", p, q)
+            if self.signs:
+                yield self.cite("bretagnolle_huber", p, q)
+            if self.energies:
+                yield self.cite("smoothness", x, y)
+            for a, b, given in self.bounds(x - y):
+                yield self.cite("hoeffding", q, x - y, a, b, given=given)
 
-
-def term_of(sign: Poly) -> Poly:
-    return sign.atoms[0].args[0]  # type: ignore[no-any-return]
-
-
-def _after_citing(name: str, arguments: list[Argument], fact: Fact) -> Callable[[Page], str]:
-    def write(page: Page) -> str:
-        with page.reading({}):
-            step = {"show": call(page, name, arguments)}
-        if step not in page.steps:
-            page.steps.append(step)
-        return fact.write(page)
-
-    return write
+    def _changes(self, p: Poly, q: Poly, values: list[tuple[Poly, Bounds]]) -> Iterator[Fact]:
+        """How far the weights move with their scores."""
+        x, y = (varying(self.structure.log(w), self.index) for w in (p, q))
+        if self._is_measured(p, q):
+            yield self.cite("cocoercivity", x, y)
+            yield self.cite("softmax_lipschitz" + "_root" * bool(self.structure.roots), x, y)
+        for a, b, given in self.bounds(x - y):
+            turned = (y, x, b.scaled(-1), a.scaled(-1))
+            yield self.cite("softmax_distance", x, y, a, b, given=given)
+            if self.signs and any(not y.free & {self.index} for y in self.structure.of_kind("exp") if y.free):
+                yield self.cite("softmax_contraction", x, y, a, b, given=given)
+            for u, w, low, high in (x, y, a, b), turned:
+                for v, (least, most, known) in values:
+                    yield self.cite("softmax_mean", u, w, v, low, high, least, most, given=given + known)
+                yield self.cite("softmax_ratio", u, w, low, high, self.index, given=given)
+            if len(given) == 2 and self.index not in (b - a).free:
+                width = (given[0] + given[1]).at(self.index, atom("end", self.index.length, 0))
+                yield facts.tangent(b - a)
+                yield facts.tangent(a - b)
+                yield from _parabolas(self.structure, b - a, [width])
 
 
-def _root(w: Poly) -> Poly:
-    return unit(frozenset((x, exponent * HALF) for x, exponent in next(iter(w.terms))))
+def _summands(x: Real) -> list[Real]:
+    return [z for y in x.operands for z in _summands(y)] if x.op == "+" else [x]

@@ -18,16 +18,16 @@ import numpy as np
 
 from proofs_check.checker.limits import Number, spend
 from proofs_check.checker.signs import NONNEGATIVE, POSITIVE, ZERO
-from proofs_check.checker.terms import UNITY, Atom, Monomial, multiplied, total
+from proofs_check.checker.terms import UNITY, Atom, Monomial, multiplied
 from proofs_check.tactics.combinations import facts
 from proofs_check.tactics.combinations.facts import Fact
-from proofs_check.tactics.combinations.forms import divides, of, powers, quotient, unit
+from proofs_check.tactics.combinations.forms import divides, of, powers, quotient, unique, unit
 from proofs_check.tactics.combinations.programme import Column, solve
 from proofs_check.tactics.combinations.samples import WIDTH, as_float
 from proofs_check.tactics.combinations.structure import Structure
 
-LEAST_WEIGHT = 1 / 40  # that a column must be able to bear, as a share of the goal's least coefficient
-FIRST_POINTS = 16  # most products fail at one of these
+LEAST_WEIGHT = 1 / 16  # that a column must be able to bear, as a share of the goal's least coefficient
+FIRST_POINTS = 24  # most products fail at one of these
 FACTOR_PRICES = (2, 5)  # of a factor that shares atoms with the wanted term, and of one that does not
 
 
@@ -44,7 +44,21 @@ class Table(NamedTuple):
 
     heads: list[Head]
     values: Any
-    first: Any
+    first: Any  # the values at the first points
+    atoms: dict[Atom, int]
+    exponents: Any  # of each atom in each head
+    sizes: Any  # of the atoms
+    lengths: Any  # of the facts
+
+
+class Offer(NamedTuple):
+    """Heads that fit a target, the simplest product first."""
+
+    heads: Iterator[tuple[float, Head]]
+    target: Monomial
+    by: Fact | None
+    place: Atom | None
+    price: float
 
 
 class Combiner:
@@ -56,7 +70,6 @@ class Combiner:
         self.scale = least * LEAST_WEIGHT / (abs(value) + 100 * error + 1e-300)
         self.floors: dict[Fact, Any] = {}
         self.sizes: dict[Monomial, float] = {}
-        self.totals: dict[tuple[Monomial, Atom], list[tuple[Monomial, Number]]] = {}
         self.tables: dict[Any, Table] = {}
         self.heads: dict[Any, dict[Monomial, list[Head]]] = {}
         self.equations = [head for fact in small if fact.signs == ZERO for head in _heads(fact)]
@@ -153,19 +166,33 @@ class Combiner:
         values = abs(self.samples.monomial(target).value) * self.scale
         if by:
             values = values * self._floor(by.fact) / abs(as_float(by.coefficient))
-        values = _finite(values * self.samples.is_inside(index.length) if index else values[None])
+        values = _finite(values * self.samples.multiplicities(index.length) if index else values[None])
         spend(12 + len(table.heads) // 16)
         fits = np.flatnonzero(
             (np.einsum("hnb,nb->hb", table.first, values[:, :FIRST_POINTS]) <= 1).all(axis=1)
         )
         fits = fits[(np.einsum("hnb,nb->hb", table.values[fits], values) <= 1).all(axis=1)]
-        spend(2 * len(fits))
-        for place in fits:
-            fact, monomial, _ = table.heads[place]
-            multiplier = quotient(target, monomial)
-            if self._is_new(frozenset([fact, by.fact]) if by else fact, bool(by), multiplier, index):
-                cost = price + 0.3 * self._size(multiplier) + 0.15 * len(fact.form)
-                self._later(cost, self._add, fact, by and by.fact, multiplier, 1, index, price)
+        if not len(fits):
+            return
+        exponents = np.zeros(len(table.atoms))
+        for x, exponent in target:
+            if x in table.atoms:
+                exponents[table.atoms[x]] = exponent
+        others = self._size(frozenset(pair for pair in target if pair[0] not in table.atoms))
+        sizes = abs(table.exponents[fits] - exponents) @ table.sizes + others
+        costs = np.round(price + 0.3 * sizes + 0.1 * table.lengths[fits], 6)
+        ranked = ((costs[k], table.heads[fits[k]]) for k in np.argsort(costs, kind="stable"))
+        self._advance(Offer(ranked, target, by.fact if by else None, index, price))
+
+    def _advance(self, offer: Offer) -> None:
+        for cost, head in itertools.islice(offer.heads, 1):
+            self._later(cost, self._accept, offer, head)
+
+    def _accept(self, offer: Offer, head: Head, _: float) -> None:
+        multiplier = quotient(offer.target, head.monomial)
+        if self._is_new(frozenset([head.fact, offer.by]), multiplier, offer.place):
+            self._add(head.fact, offer.by, multiplier, 1, offer.place, offer.price, 0)
+        self._advance(offer)
 
     def _match_equations(self, index: Atom | None, target: Monomial, is_up: bool, price: float) -> None:
         hidden = {x.args[0] if x.kind == "log" else x for x, k in target if k < 0 or x.kind == "log"}
@@ -193,7 +220,7 @@ class Combiner:
         terms: dict[Monomial, Number] = {}
         for monomial, coefficient in fact.form * by.form if by else fact.form:
             product, carried = multiplied(monomial, multiplier)
-            for part, share in self._total(product, index) if index else [(product, 1)]:
+            for part, share in self.scene.total_of(product, index) if index else [(product, 1)]:
                 scale = carried * share * way
                 value = coefficient if scale == 1 else coefficient * scale
                 terms[part] = terms[part] + value if part in terms else value
@@ -223,11 +250,6 @@ class Combiner:
             fact = self.scene.evident(unit(multiplier)) * (by * fact if by else fact)
         return fact.summed(index) if index else fact
 
-    def _total(self, monomial: Monomial, index: Atom) -> list[tuple[Monomial, Number]]:
-        if (monomial, index) not in self.totals:
-            self.totals[monomial, index] = list(total(unit(monomial), index))
-        return self.totals[monomial, index]
-
     def _unsigned(self, monomial: Monomial) -> Monomial:
         """The factors that are not known to be positive."""
         return frozenset(pair for pair in monomial if self.scene.sign(pair[0]) != POSITIVE)
@@ -245,11 +267,21 @@ class Combiner:
                 heads = [head for part in parts for head in groups[part]]
                 values = np.empty((len(heads), WIDTH if index else 1, self.samples.count))
                 for place, (fact, monomial, coefficient) in enumerate(heads):
-                    head = self.samples.monomial(monomial).value * as_float(coefficient)
-                    values[place] = self._floor(fact) / abs(head)
+                    divisor = self.samples.monomial(monomial).value * as_float(coefficient)
+                    values[place] = self._floor(fact) / abs(divisor)
                 spend(2 * len(heads))
                 values = _finite(values)
-                self.tables[key] = Table(heads, values, values[..., :FIRST_POINTS].copy())
+                atoms = {
+                    x: k for k, x in enumerate(unique(x for head in heads for x, _ in powers(head.monomial)))
+                }
+                exponents = np.zeros((len(heads), len(atoms)))
+                for place, head in enumerate(heads):
+                    for x, exponent in head.monomial:
+                        exponents[place, atoms[x]] = exponent
+                sizes = np.array([self._size(frozenset([(x, 1)])) for x in atoms])
+                lengths = np.array([min(len(head.fact.form), 10) for head in heads])
+                first = values[..., :FIRST_POINTS].copy()
+                self.tables[key] = Table(heads, values, first, atoms, exponents, sizes, lengths)
             self.tables[index, is_up, unsigned] = self.tables[key]
         return self.tables[index, is_up, unsigned]
 

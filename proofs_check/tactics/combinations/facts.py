@@ -144,6 +144,16 @@ def shown(f: Poly, evidence: Fact) -> Fact:
     return Fact(f, evidence.signs, write, evidence.cost)
 
 
+def after(condition: Fact, fact: Fact) -> Fact:
+    """A fact that can be read only once the condition has been shown."""
+
+    def write(page: Page) -> str:
+        show(page, condition.form, condition)
+        return fact.write(page)
+
+    return Fact(fact.form, fact.signs, write, fact.cost)
+
+
 def standing_for(f: Poly, evidence: Fact) -> Fact:
     """f, with a step of its own only if the evidence has another form."""
     return evidence if evidence.form == f else shown(f, evidence)
@@ -154,13 +164,10 @@ def show(page: Page, f: Poly, evidence: Fact) -> None:
     if (f, evidence.signs) in page.done or (f, POSITIVE) in page.done:
         return
     indices = [x for x in unique(generics(f) + generics(evidence.form)) if x not in page.positions]
-    added = [index for index in indices if index not in page.names]
-    for index in added:
-        page.open(index)
-    with page.reading({}):
-        claim, reason = page.over(indices, page.poly(f), evidence.write(page))
-    for index in added:
-        del page.names[index]
+    with page.afresh(indices):
+        text, reason = page.poly(f), evidence.write(page)
+        is_on_record, is_evident = reason == f"known({text})", factor(reason) == factor(text)
+        claim, reason = page.over(indices, text, reason)
     page.done[f, evidence.signs] = claim
-    if reason != f"known({claim})":
-        page.steps.append({"show": claim} | ({} if factor(claim) == factor(reason) else {"by": reason}))
+    if not is_on_record:
+        page.steps.append({"show": claim} | ({} if is_evident else {"by": reason}))

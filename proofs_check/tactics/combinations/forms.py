@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from proofs_check.checker.algebra import log_form, power_form
 from proofs_check.checker.context import Context
-from proofs_check.checker.functions import SMOOTH, exp_form, max_form, smooth_form
+from proofs_check.checker.functions import HALF, SMOOTH, exp_form, max_form, smooth_form
 from proofs_check.checker.limits import Number
 from proofs_check.checker.signs import POSITIVE
 from proofs_check.checker.terms import (
@@ -56,6 +56,11 @@ def reciprocal(f: Poly) -> Poly:
     """Of one term."""
     ((monomial, coefficient),) = f
     return term((x, -exponent) for x, exponent in monomial).scaled(1 / Fraction(coefficient))
+
+
+def root_of_term(f: Poly) -> Poly:
+    """Without its coefficient."""
+    return term((x, exponent * HALF) for x, exponent in next(iter(f.terms)))
 
 
 def divides(part: Monomial, whole: Monomial) -> bool:
@@ -121,7 +126,7 @@ def inner_forms(f: Poly, index_for: Callable[[Atom], Atom]) -> Iterator[Poly]:
                 if (index := index_for(x.args[0].length)) not in x.free:
                     yield from visit(body_at(x, index))
                 continue
-            for arg in x.args:
+            for arg in x.args[x.is_index or x.kind in ("entry", "weight") :]:  # not lengths or arrays
                 if isinstance(arg, Atom | Poly):
                     yield from visit(arg if isinstance(arg, Poly) else of(arg))
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import re
+from functools import cache
 from typing import Any
 
 from proofs_check.tactics.combinations.pages import Page
@@ -104,7 +106,10 @@ LIBRARY: dict[str, dict[str, Any]] = {
         "the Cauchy–Schwarz inequality for norms",
         {**N, "u": VECTOR, "v": VECTOR},
         "dot(u, v) <= sqrt(dot(u, u))*sqrt(dot(v, v))",
-        {"show": f"cauchy_schwarz(n, {vector('1')}, u, v)"},
+        {
+            "show": "(sqrt(dot(u, u))*sqrt(dot(v, v)))**2 - dot(u, v)**2",
+            "by": f"cauchy_schwarz(n, {vector('1')}, u, v)",
+        },
         "by_squares(sqrt(dot(u, u))*sqrt(dot(v, v)), dot(u, v))",
     ),
     "entry_below_norm": lemma(
@@ -113,6 +118,21 @@ LIBRARY: dict[str, dict[str, Any]] = {
         "v[k] <= sqrt(dot(v, v))",
         {"show": total("(0 if i == k else 1)*v[i]**2")},
         "by_squares(sqrt(dot(v, v)), v[k])",
+    ),
+    "norm_below_sum": lemma(
+        "the Euclidean norm is at most the sum of the sizes",
+        {**N, "v": VECTOR},
+        f"sqrt(dot(v, v)) <= {total('abs(v[i])')}",
+        {"show": total(total("(0 if i == j else 1)*abs(v[i])*abs(v[j])", "j"))},
+        f"by_squares({total('abs(v[i])')}, sqrt(dot(v, v)))",
+    ),
+    "distance_to_vertex": lemma(
+        "the distance of weights from a single place",
+        {**N, "p": WEIGHTS, "k": "indices(n)"},
+        f"{total('abs(p[i] - (1 if i == k else 0))')} <= 2*(1 - p[k])",
+        {"show": "1 - p[k]", "by": total("(0 if i == k else 1)*p[i]")},
+        {"let": {"s": vector("sign(p[i] - (1 if i == k else 0))")}},
+        total("(0 if i == k else 1)*(1 - s[i])*p[i] + (1 if i == k else 0)*(1 + s[i])*known(1 - p[k])"),
     ),
     "variance": lemma(
         "a variance is not negative",
@@ -133,6 +153,14 @@ LIBRARY: dict[str, dict[str, Any]] = {
         f"{covariance('p', 'v', 'v')} <= dot(v, v)/2",
         f"{total('v[i]**2*(1 - 2*p[i])**2')}/2"
         f" + {total(total('(0 if i == j else 1)*p[i]*p[j]*(v[i] + v[j])**2', 'j'))}/2",
+    ),
+    "jacobian_norm": lemma(
+        "the Jacobian of softmax shrinks every vector to at most half",
+        {**N, "p": WEIGHTS, "v": VECTOR},
+        "dot(u, u) <= dot(v, v)/4",
+        f"variance(n, p, {vector('v[i] - 2*u[i]')})/2 + 2*variance_below_norm(n, p, u)"
+        " + variance_below_norm(n, p, v)/2",
+        let={"u": vector("p[i]*(v[i] - dot(p, v))")},
     ),
     "gruss": lemma(
         "Grüss's inequality",
@@ -157,6 +185,13 @@ LIBRARY: dict[str, dict[str, Any]] = {
             " + (1 + sign(q[i] - p[i]))*known(v[i] - a))/2"
         ),
         assume=[within("v[i]", "a", "b")],
+    ),
+    "distance_squared": lemma(
+        "the squared Euclidean distance of weights, against their ℓ₁ distance",
+        {**N, "p": WEIGHTS, "q": WEIGHTS},
+        f"{total('(p[i] - q[i])**2')} <= {DISTANCE}**2/2",
+        {"let": {"s": vector("sign(q[i] - p[i])"), "a": vector("abs(p[i] - q[i])")}},
+        total(total("(0 if i == j else 1)*(1 + s[i]*s[j])*a[i]*a[j]/2", "j")),
     ),
     "hoeffding": lemma(
         "Hoeffding's lemma",
@@ -191,6 +226,25 @@ LIBRARY: dict[str, dict[str, Any]] = {
         f"{total('(p[i] - q[i])**2')} <= dot(d, d)/4",
         f"cocoercivity(n, x, y) + {total('(d[i]/2 - p[i] + q[i])**2')}",
         let=CHANGE,
+    ),
+    "softmax_lipschitz_root": lemma(
+        "softmax is ½-Lipschitz",
+        SCORES,
+        f"sqrt({total('(p[i] - q[i])**2')}) <= sqrt(dot(d, d))/2",
+        {
+            "show": f"sqrt(dot(d, d))**2/4 - sqrt({total('(p[i] - q[i])**2')})**2",
+            "by": "softmax_lipschitz(n, x, y)",
+        },
+        f"by_squares(sqrt(dot(d, d))/2, sqrt({total('(p[i] - q[i])**2')}))",
+        let=CHANGE,
+    ),
+    "softmax_ratio": lemma(
+        "a change of the scores multiplies a weight by at most exp of its range",
+        {**SCORES, **reals("a", "b"), "k": "indices(n)"},
+        "p[k] <= exp(b - a)*q[k]",
+        total("p[k]*q[i]*(tangent(b - d[k] + d[i] - a) + known(b - d[k]) + known(d[i] - a))"),
+        let=CHANGE,
+        assume=[within("d[i]", "a", "b")],
     ),
     "softmax_mean": lemma(
         "a change of the scores moves a mean by at most a quarter of the product of the ranges",
@@ -228,6 +282,14 @@ LIBRARY: dict[str, dict[str, Any]] = {
             "pinsker_term(p[i], q[i]) + 3*(abs(p[i] - q[i]) - d*m[i]/3)**2/m[i]/2"
             " + d**2*zero(p[i] + 2*q[i] - m[i])/6"
         ),
+    ),
+    "pinsker_root": lemma(
+        "Pinsker's inequality",
+        {**N, "p": POSITIVE_WEIGHTS, "q": POSITIVE_WEIGHTS},
+        f"{DISTANCE} <= sqrt(2*{DIVERGENCE})",
+        {"show": DIVERGENCE, "by": total("p[i]*tangent(log(q[i]/p[i]))")},
+        {"show": f"sqrt(2*{DIVERGENCE})**2 - {DISTANCE}**2", "by": "2*pinsker(n, p, q)"},
+        f"by_squares(sqrt(2*{DIVERGENCE}), {DISTANCE})",
     ),
     "le_cam": lemma(
         "Le Cam's inequality",
@@ -284,9 +346,54 @@ LIBRARY: dict[str, dict[str, Any]] = {
 }
 
 
+WIDEST = 6  # rows of a known length have lemmas of their own, up to this length
+
+
+def _for_rows(d: int) -> dict[str, dict[str, Any]]:
+    lagrange = " + ".join(
+        f"(u[{j}]*v[{k}] - u[{k}]*v[{j}])**2" for j, k in itertools.combinations(range(d), 2)
+    )
+    entries = [total(f"c[i]*V[i][{j}]") for j in range(d)]
+    norm = f"sqrt({' + '.join(f'{entry}**2' for entry in entries)})"
+    row_norm, mass = "sqrt(dot(V[{0}], V[{0}]))".format, total("abs(c[i])")
+    signed_row = "[sign(c[{0}])*x for x in V[{0}]]".format
+    return {
+        f"inner_product_{d}": lemma(
+            "the Cauchy–Schwarz inequality for norms",
+            dict.fromkeys("uv", f"vectors({d})"),
+            "dot(u, v) <= sqrt(dot(u, u))*sqrt(dot(v, v))",
+            {"show": "(sqrt(dot(u, u))*sqrt(dot(v, v)))**2 - dot(u, v)**2", "by": lagrange},
+            "by_squares(sqrt(dot(u, u))*sqrt(dot(v, v)), dot(u, v))",
+        ),
+        f"combination_norm_{d}": lemma(
+            "the triangle inequality for a combination of rows",
+            {**N, "c": VECTOR, "V": f"vectors(n, vectors({d}))", "r": "reals"},
+            f"{norm} <= r*{mass}",
+            {"show": "r", "by": f"known(r - {row_norm(0)}) + {row_norm(0)}"},
+            {
+                "show": f"(r*{mass})**2 - {norm}**2",
+                "by": total(
+                    total(
+                        f"abs(c[i])*abs(c[j])*(inner_product_{d}({signed_row('i')}, {signed_row('j')})"
+                        f" + r*known(r - {row_norm('i')}) + {row_norm('i')}*known(r - {row_norm('j')}))",
+                        "j",
+                    )
+                ),
+            },
+            f"by_squares(r*{mass}, {norm})",
+            assume=[f"all({row_norm('i')} <= r for i in range(n))"],
+        ),
+    }
+
+
+for _width in range(2, WIDEST + 1):
+    LIBRARY |= _for_rows(_width)
+
+
+@cache
 def cited_by(name: str) -> list[str]:
-    text = str(LIBRARY[name]["proof"])
-    return [other for other in LIBRARY if re.search(rf"\b{other}\(", text)]
+    called = re.findall(r"(\w+)\(", str(LIBRARY[name]["proof"]))
+    return [other for other in LIBRARY if other in called]
 
 
 def state(page: Page, name: str) -> None:

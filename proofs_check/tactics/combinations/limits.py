@@ -3,33 +3,52 @@
 from __future__ import annotations
 
 from proofs_check.checker.signs import NONNEGATIVE, POSITIVE
+from proofs_check.checker.terms import Atom
 from proofs_check.tactics.combinations.forms import generics, inner_forms, unique
 from proofs_check.tactics.combinations.pages import Page
 from proofs_check.tactics.combinations.scenes import Scene
 from proofs_check.tactics.tasks import Steps, Task
 
 
-def by_limit(task: Task) -> Steps | None:
-    if task.wanted != NONNEGATIVE or generics(task.form) or not any(x.free for x in task.form.atoms):
-        return None
-    scene = Scene(task)
-    atoms = unique(x for f in inner_forms(task.form, scene.second_index) for x in f.atoms)
+def _vanishing_weights(scene: Scene) -> dict[str, Atom]:
+    """The name and the length of each vector of weights that may be zero, if a limit can be taken in them."""
+    f = scene.task.form
+    if scene.task.wanted != NONNEGATIVE or generics(f):
+        return {}
+    atoms = unique(x for g in inner_forms(f, scene.second_index) for x in g.atoms)
     weights = [x for x in atoms if x.kind == "weight" and len(x.args) == 2 and scene.sign(x) != POSITIVE]
     lengths = {x.args[0].args[0].removesuffix("[{}]"): x.args[1].length for x in weights}
-    if not lengths or not all(name.isidentifier() for name in lengths):
-        return None
-    page = Page(task.writer, scene.parts, scene.is_stated)
+    is_smooth = lengths and not any(name in _gap(scene) for name in ("sign(", "argmax("))
+    return lengths if is_smooth and all(name.isidentifier() for name in lengths) else {}
+
+
+def _gap(scene: Scene) -> str:
+    page = Page(scene.task.writer, scene.parts, scene.is_stated)
     page.may_name = False
-    gap = page.poly(task.form)
-    if "sign(" in gap or "argmax(" in gap:
+    return page.poly(scene.task.form)
+
+
+def is_left_to_limit(scene: Scene) -> bool:
+    """Whether positive weights lose nothing, since no hypothesis says more of them than their domain."""
+    names = {f"{name}[{{}}]" for name in _vanishing_weights(scene)}
+    conditions = (fact.form for fact in scene.hypotheses if len(fact.form) > 1)
+    return bool(names) and not any(
+        x.kind == "variable" and x.args[0] in names for f in conditions for x in f.free
+    )
+
+
+def by_limit(task: Task) -> Steps | None:
+    scene = Scene(task)
+    if not (lengths := _vanishing_weights(scene)):
         return None
-    domains = {name: f"simplex({page.atom(length)}, positive)" for name, length in lengths.items()}
+    writer, gap = task.writer, _gap(scene)
+    domains = {name: f"simplex({writer.atom(length)}, positive)" for name, length in lengths.items()}
     if (proof := task.prove({"for": domains, "facts": [f"{gap} >= 0"]})) is None:
         return None
-    name, t, i = map(page.new_name, ("interior", "t", "m"))
+    name, t, i = map(writer.new_name, ("interior", "t", "m"))
     near = ", ".join(
         f"[(1 - {t})*{weight}[{i}] + {t}/{n} for {i} in range({n})]"
-        for weight, n in zip(lengths, map(page.atom, lengths.values()))
+        for weight, n in zip(lengths, map(writer.atom, lengths.values()))
     )
     path = f"lambda {t}: (lambda {', '.join(lengths)}: {gap})({near})"
     return [

@@ -17,7 +17,6 @@ from proofs_check.checker.limits import Invalid, Unsettled
 from proofs_check.checker.signs import NONNEGATIVE, POSITIVE
 from proofs_check.checker.terms import Atom, Poly, atom, serials, summed
 from proofs_check.tactics.combinations import facts, library
-from proofs_check.tactics.combinations.citations import call
 from proofs_check.tactics.combinations.facts import Fact
 from proofs_check.tactics.combinations.forms import (
     ONE,
@@ -29,6 +28,7 @@ from proofs_check.tactics.combinations.forms import (
     substituted,
     unique,
 )
+from proofs_check.tactics.combinations.instances import call
 from proofs_check.tactics.combinations.pages import Page
 from proofs_check.tactics.combinations.reductions import Claim, Route
 from proofs_check.tactics.combinations.structure import Structure

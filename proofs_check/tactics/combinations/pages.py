@@ -125,6 +125,19 @@ class Page(Writer):
         finally:
             self.renaming = outer
 
+    @contextmanager
+    def afresh(self, indices: Sequence[Atom]) -> Iterator[None]:
+        """Start a step in the middle of another, with only these indices open."""
+        outer = self.names
+        self.names = {x: name for x, name in outer.items() if x.kind != "generic" or x in self.positions}
+        for index in indices:
+            self.open(index)
+        try:
+            with self.reading({}):
+                yield
+        finally:
+            self.names = outer
+
     def over_all(self, length: Atom, member: Callable[[Atom], str]) -> str:
         """The inside of a comprehension."""
         index = generic(length)
@@ -275,6 +288,8 @@ class Page(Writer):
                 return f"log({self._inside(inside)})"
         if x.kind == "whole" and x not in self.names:
             return f"whole({self._inside(x)})"
+        if x.kind == "generic" and x not in self.names:
+            return "0"  # It has cancelled out of a fact that holds at every place.
         if x.kind == "argmax" and x not in self.names:
             return f"argmax({self._vector(x.length, lambda i: body_at(x, i))})"
         return super().atom(x)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from enum import Enum
 from typing import NamedTuple
 
 from proofs_check.checker.algebra import cleared
 from proofs_check.checker.functions import HALF, exp_form
 from proofs_check.checker.signs import POSITIVE
-from proofs_check.checker.terms import Atom, Monomial, Poly, generic, summed
+from proofs_check.checker.terms import Atom, Monomial, Poly, generic, renamed, summed
 from proofs_check.tactics.combinations import facts
-from proofs_check.tactics.combinations.citations import cite
 from proofs_check.tactics.combinations.facts import Fact
 from proofs_check.tactics.combinations.forms import (
     body_at,
@@ -23,6 +23,7 @@ from proofs_check.tactics.combinations.forms import (
     unique,
     unit,
 )
+from proofs_check.tactics.combinations.instances import cite
 from proofs_check.tactics.combinations.scenes import Scene
 from proofs_check.tactics.combinations.structure import Structure
 
@@ -35,19 +36,49 @@ class Claim(NamedTuple):
     is_strict: bool = False
 
 
+class Merit(Enum):
+    REPLACES = "nothing else is tried"
+    BETTER = "it is tried before the goal itself"
+    OTHER = "it is tried after the goal itself"
+
+
 class Route(NamedTuple):
-    """`conclude` takes a proof of each part. A route that `is_better` is tried before the goal itself."""
+    """`conclude` takes a proof of each part."""
 
     parts: list[Claim]
     conclude: Callable[..., Fact]
-    is_better: bool = False
+    merit: Merit = Merit.OTHER
+    depth: int = 2  # that it uses up, of the few that a chain of routes has
+
+
+def anywhere(claim: Claim, structure: Structure) -> Iterator[Route]:
+    """If the goal is least at the place of a maximum, prove it at every place, and forget the maximum."""
+    for k in structure.fixed:
+        is_own = not any(k in fact.form.free for fact in structure.hypotheses)
+        if k.kind == "argmax" and k in claim.form.free and is_own:
+            everywhere = renamed(claim.form, k, claim.scene.index(k.length))
+            if not claim.scene.samples.may_be_nonnegative(everywhere - claim.form):
+                continue
+            index = generic(k.length)
+            f = renamed(claim.form, k, index)
+            yield Route(
+                [claim._replace(form=f)],
+                lambda fact, f=f, i=index, k=k: facts.shown(f, fact).at(i, k),
+                Merit.REPLACES,
+                0,
+            )
 
 
 def halves(claim: Claim, structure: Structure) -> Iterator[Route]:
     """a − |b| ≥ 0 follows from a ± b ≥ 0."""
+    inside = [(of(x), i) for x in structure.of_kind("sign") if (i := structure.index_of(of(x)))]
+    places = [(f, i, k) for f, i in inside for k in structure.fixed if k.length is i.length and k in f.free]
+    taken_out = {x for place in places for x in renamed(*place).atoms}  # of a sum, to which they belong
     for x in claim.form.atoms if not claim.is_strict else ():
-        if x.kind == "sign":
+        if x.kind == "sign" and x not in taken_out:
             a, b = linear_in(claim.form, x)
+            if not claim.scene.samples.may_be_nonnegative((of(x) * b).scaled(-1)):
+                continue
 
             def conclude(up: Fact, down: Fact, x: Atom = x) -> Fact:
                 both = facts.side(x, 1) * facts.shown(up.form, up) + facts.side(x, -1) * facts.shown(
@@ -55,7 +86,7 @@ def halves(claim: Claim, structure: Structure) -> Iterator[Route]:
                 )
                 return both.scaled(HALF)
 
-            yield Route([claim._replace(form=a + b), claim._replace(form=a - b)], conclude, True)
+            yield Route([claim._replace(form=a + b), claim._replace(form=a - b)], conclude, Merit.REPLACES, 0)
 
 
 def without_divisors(claim: Claim, structure: Structure) -> Iterator[Route]:
@@ -65,9 +96,14 @@ def without_divisors(claim: Claim, structure: Structure) -> Iterator[Route]:
     }
     g, factor = cleared(claim.form, lambda x: x in divisors and scene.sign(x) == POSITIVE)
     if g != claim.form:
-        yield Route([claim._replace(form=g)], lambda fact: scene.evident(factor) * facts.shown(g, fact), True)
+        yield Route(
+            [claim._replace(form=g)],
+            lambda fact: scene.evident(factor) * facts.shown(g, fact),
+            Merit.BETTER,
+            0,
+        )
     elif (g := multiplied_out(claim.form)) != claim.form:
-        yield Route([claim._replace(form=g)], lambda fact: fact, True)
+        yield Route([claim._replace(form=g)], lambda fact: fact, Merit.BETTER, 0)
 
 
 def squares(claim: Claim, structure: Structure) -> Iterator[Route]:
@@ -92,7 +128,12 @@ def squares(claim: Claim, structure: Structure) -> Iterator[Route]:
                 given = [facts.shown(a * a - b * b, difference), *[positive] * (not scene.is_nonnegative(a))]
                 return cite(scene, "by_squares" + "_strictly" * claim.is_strict, a, b, given=given)
 
-            yield Route([Claim(scene, a), claim._replace(form=multiplied_out(a * a - b * b))], conclude, True)
+            yield Route(
+                [Claim(scene, a), claim._replace(form=multiplied_out(a * a - b * b))],
+                conclude,
+                Merit.BETTER,
+                1,
+            )
 
 
 def exponentials(claim: Claim, structure: Structure) -> Iterator[Route]:
@@ -142,8 +183,12 @@ def termwise(claim: Claim, structure: Structure) -> Iterator[Route]:
             ]
             inside = body_at(sums[0], index) * of(sums[0], -1) if sums else of(length, -1)
             parts.append(Poly([(monomial, coefficient)]) * inside)
-        if any(index in part.free for part in parts):
-            yield Route([claim._replace(form=summed(parts))], lambda fact, index=index: fact.summed(index))
+        # Otherwise the terms are coupled, and this would only give a longer goal.
+        is_separate = not any(x.kind == "sum" and x.args[0].length is length for f in parts for x in f.atoms)
+        if is_separate and any(index in part.free for part in parts):
+            yield Route(
+                [claim._replace(form=summed(parts))], lambda fact, index=index: fact.summed(index), depth=1
+            )
 
 
-REDUCTIONS = (halves, without_divisors, squares, exponentials, logarithms, termwise)
+REDUCTIONS = (anywhere, halves, without_divisors, squares, exponentials, logarithms, termwise)

@@ -16,13 +16,14 @@ from scipy import special
 
 from proofs_check.checker.context import Context
 from proofs_check.checker.limits import Number, spend
-from proofs_check.checker.signs import Signs
+from proofs_check.checker.signs import NONZERO, ZERO, Signs
 from proofs_check.checker.terms import Atom, Monomial, Poly
-from proofs_check.tactics.combinations.forms import generics
+from proofs_check.tactics.combinations.forms import generics, linear_in
 
 Floats = NDArray[np.float64]
-WIDTH = 4  # the greatest length
-DRAWN, KEPT = 1200, 96
+WIDTH = 4  # places that are stored
+LENGTHS = (1.0, 2, 2, 2, 2, 3, 3, 4, 4, 7, 30, 1000)
+DRAWN, KEPT = 1500, 200
 ROUNDING = 1e-14
 SCALES = (0.003, 0.05, 0.3, 1, 1, 1, 2, 4, 12)
 FUNCTIONS: dict[str, Any] = {
@@ -54,14 +55,21 @@ def as_float(number: Number) -> float:
 
 
 class Samples:
-    """Places past a point's length repeat its last one, so that only sums need to know the length."""
+    """Places past a point's length repeat its last one, so that only sums need to know the length.
+
+    In a vector that is longer than WIDTH, the last stored place stands for many, and repeats the one before.
+    """
 
     def __init__(self, context: Context, goal: Poly, conditions: Sequence[tuple[Poly, Signs]]) -> None:
         self.context, self.random, self.count = context, np.random.default_rng(0), DRAWN
         self.drawn: dict[Atom, Any] = {}  # of the variables, and of the indices that are fixed
         self.axes: dict[Atom, int] = {}  # of the indices that are open
         self.cache: dict[Any, Estimate] = {}
+        self.tightened: set[Atom] = set()
         self.conditions = conditions
+        self.estimate(goal)
+        for f, signs in conditions:
+            self._tighten(f, signs)
         self._keep(self._spread(goal))
 
     def _spread(self, goal: Poly) -> Any:
@@ -79,6 +87,29 @@ class Samples:
         mixed = (column[k] for k in range(KEPT) for column in columns if k < len(column))
         return np.array(list(dict.fromkeys(mixed))[:KEPT], dtype=int)
 
+    def _tighten(self, f: Poly, signs: Signs) -> None:
+        """At most points, move one number in which the condition is linear to where it only just holds."""
+        for x in f.atoms[::-1] if len(f) > 1 and signs != NONZERO else ():
+            rest, slope = linear_in(f, x)
+            is_number = x.kind == "variable" and x.args[2] == "real"
+            if is_number and x not in rest.free | slope.free and x not in self.tightened:
+                self.axes |= {index: 5 + k for k, index in enumerate(generics(f))}
+                a, b = np.broadcast_arrays(
+                    self.estimate(rest).value, self.estimate(slope).value, self._atom(x).value
+                )[:2]
+                a, b = a.reshape(-1, self.count), b.reshape(-1, self.count)
+                low, high = (
+                    np.where(b > 0, -a / b, -np.inf).max(axis=0),
+                    np.where(b < 0, -a / b, np.inf).min(axis=0),
+                )
+                end = np.where(np.isfinite(low), low, high)
+                end = end + (0 not in signs) * 1e-3 * np.where(np.isfinite(low), 1, -1) * abs(end)
+                is_moved = np.isfinite(end) & (self.random.random(self.count) < (1 if signs == ZERO else 0.7))
+                self.drawn[x] = np.where(is_moved, end, self.drawn[x])
+                self.tightened.add(x)
+                self.cache = {}
+                return
+
     def _meets(self, f: Poly, signs: Signs) -> Any:
         self.axes |= {index: 5 + k for k, index in enumerate(generics(f))}
         value, error = self.estimate(f)
@@ -94,8 +125,9 @@ class Samples:
         """Let the index run along the last axis but one."""
         self.axes[index] = 1
 
-    def is_inside(self, length: Atom) -> Any:
-        return np.arange(WIDTH)[:, None] < self._atom(length).value
+    def multiplicities(self, length: Atom) -> Any:
+        """How many places each stored one stands for."""
+        return _multiplicities(self._atom(length).value)
 
     def may_be_nonnegative(self, f: Poly) -> bool:
         value, error = self.estimate(f)
@@ -139,7 +171,7 @@ class Samples:
             case "variable", *_:
                 return Estimate(self._values(x, x, []), 0.0)
             case "entry" | "weight", root, *indices:
-                places = [self._atom(index).value for index in indices]
+                places = [np.minimum(self._atom(index).value, self._last(index.length)) for index in indices]
                 return Estimate(self._values(root, x, indices)[(*places, np.arange(self.count))], 0.0)
             case "integer", n:
                 return Estimate(as_float(n), 0.0)
@@ -158,9 +190,9 @@ class Samples:
                 values, errors = zip(*map(self.estimate, members))
                 return Estimate(np.max(np.broadcast_arrays(*values), axis=0), sum(errors))
             case "sum", bound, f:
-                is_inside = self._along(bound) < self._atom(bound.length).value
                 axis = -1 - self._axis(bound)
-                parts = (np.where(is_inside, part, 0).sum(axis, keepdims=True) for part in self.estimate(f))
+                counts = self.multiplicities(bound.length).reshape(WIDTH, *[1] * (-2 - axis), self.count)
+                parts = ((counts * part).sum(axis, keepdims=True) for part in self.estimate(f))
                 return Estimate(*map(_trimmed, parts))
         return self.estimate(x.args[0]).through(FUNCTIONS[x.kind])
 
@@ -170,10 +202,15 @@ class Samples:
     def _along(self, index: Atom) -> Any:
         return np.arange(WIDTH).reshape(-1, *[1] * self._axis(index))
 
+    def _last(self, length: Atom) -> Any:
+        """The last place with a value of its own."""
+        n = self._atom(length).value.astype(int)
+        return np.where(n > WIDTH, WIDTH - 1, n) - 1
+
     def _place(self, index: Atom) -> Any:
-        last = self._atom(index.length).value.astype(int) - 1
+        last = self._last(index.length)
         if index.kind == "bound" or index in self.axes:
-            return np.minimum(self._along(index), last)
+            return np.minimum(self._along(index), self._atom(index.length).value.astype(int) - 1)
         if index.kind == "argmax":
             bound, f = index.args
             values = self.estimate(f).value + 0 * self._atom(bound).value
@@ -193,7 +230,7 @@ class Samples:
     def _draw(self, root: Atom, x: Atom, lengths: list[Any]) -> Any:
         random, shape = self.random, (*[WIDTH] * len(lengths), self.count)
         if root.args[2] == "length":
-            return random.choice([1.0, 2, 2, 2, 3, 3, WIDTH, WIDTH], self.count)
+            return random.choice(LENGTHS, self.count)
 
         def sometimes(chance: float) -> Any:
             return random.random(self.count) < chance
@@ -203,8 +240,8 @@ class Samples:
         if lengths:
             raw = raw + sometimes(0.25) * random.choice([-2, -1, 1, 2], self.count)
         if x.kind == "weight":
-            weights = np.exp(raw) * (np.arange(WIDTH)[:, None] < lengths[-1])
-            values = weights / weights.sum(axis=-2, keepdims=True)
+            weights = np.exp(raw)
+            values = weights / _mass(weights, lengths[-1])
         else:
             values = self._within(x, raw)
         # Inequalities between two vectors are often tight where the two are close.
@@ -217,8 +254,7 @@ class Samples:
         return values
 
     def _is_simplex(self, root: Atom, length: Any) -> bool:
-        values = self.drawn[root] * (np.arange(WIDTH)[:, None] < length)
-        return bool(np.allclose(values.sum(axis=-2), 1))
+        return bool(np.allclose(_mass(self.drawn[root], length), 1))
 
     def _within(self, x: Atom, raw: Any) -> Any:
         low, high = map(libmp.to_float, self.context.range(x)[1].ends)
@@ -226,6 +262,17 @@ class Samples:
             return low + (high - low) * np.where(abs(raw) == 1, raw > 0, special.expit(2 * raw))
         distance = np.where(self.random.random(self.count) < 0.7, abs(raw), np.exp(raw / 2))
         return low + distance if np.isfinite(low) else high - distance if np.isfinite(high) else raw
+
+
+def _multiplicities(length: Any) -> Any:
+    places = np.arange(WIDTH)[:, None]
+    return np.where(places < WIDTH - 1, places < length, np.maximum(length - WIDTH + 1, 0))
+
+
+def _mass(values: Any, length: Any) -> Any:
+    repeated = values.copy()
+    repeated[..., -1, :] = np.where(length > WIDTH, values[..., -2, :], values[..., -1, :])
+    return (repeated * _multiplicities(length)).sum(axis=-2, keepdims=True)
 
 
 def _trimmed(values: Any) -> Any:

@@ -6,6 +6,7 @@ import copy
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 from proofs_check.checker.context import Context
 from proofs_check.checker.limits import Malformed
@@ -19,10 +20,10 @@ from proofs_check.checker.signs import (
     Signs,
     signs_of_product,
 )
-from proofs_check.checker.terms import Atom, Monomial, Poly, constant, generic, renamed
+from proofs_check.checker.terms import Atom, Monomial, Poly, constant, generic, renamed, total
 from proofs_check.tactics.combinations import facts
 from proofs_check.tactics.combinations.facts import Fact
-from proofs_check.tactics.combinations.forms import generics, primitive
+from proofs_check.tactics.combinations.forms import generics, primitive, root_of_term, unit
 from proofs_check.tactics.combinations.samples import Samples
 from proofs_check.tactics.tasks import Task
 
@@ -38,6 +39,8 @@ class Scene:
         ]
         self.indices: dict[Atom, tuple[Atom, Atom]] = {}
         self.signs: dict[Atom, Signs] = {}
+        self.totals: dict[tuple[Monomial, Atom], Poly] = {}
+        self.instances: dict[Any, Poly] = {}  # of the lemmas of the library
         self.parts = list(_parts(task.gap))
 
     def assuming(self, hypotheses: list[Fact], context: Context, goal: Poly) -> Scene:
@@ -90,12 +93,24 @@ class Scene:
             for x, k in monomial
         )
 
+    def has_root(self, f: Poly) -> bool:
+        """Whether f is one term with coefficient 1, whose square root is defined."""
+        return list(f.terms.values()) == [1] and self.is_multiplier(root_of_term(f))
+
+    def total(self, f: Poly, index: Atom) -> Poly:
+        return Poly((m, c * share) for monomial, c in f for m, share in self.total_of(monomial, index))
+
+    def total_of(self, monomial: Monomial, index: Atom) -> Poly:
+        if (monomial, index) not in self.totals:
+            self.totals[monomial, index] = total(unit(monomial), index)
+        return self.totals[monomial, index]
+
     def is_multiplier(self, f: Poly) -> bool:
         """Whether each term is defined, and their sum not negative."""
         return all(map(self.is_defined, f.terms)) and self.is_nonnegative(f)
 
     def evident(self, f: Poly) -> Fact:
-        """For an f whose terms are each known not to be negative."""
+        """For an f that is known not to be negative."""
         signs = POSITIVE if self.is_positive(f) else NONNEGATIVE
         is_plain = all(
             x.kind in PLAIN_KINDS or (x.kind == "sum" and all(y.kind in PLAIN_KINDS for y in x.args[1].atoms))

@@ -31,6 +31,7 @@ from proofs_check.tactics.combinations.forms import (
     term_ratio,
     unique,
     unit,
+    varying,
 )
 from proofs_check.tactics.combinations.scenes import Scene
 
@@ -140,6 +141,15 @@ class Structure:
         return found
 
     @cached_property
+    def log_weights(self) -> list[Poly]:
+        weights = [w for members in self.weights.values() for w in members] + self.mixtures
+        return [self.log(w) for w in weights if self.scene.is_positive(w)]
+
+    def scores(self, index: Atom) -> list[Poly]:
+        """The vectors of which the weights are the softmax."""
+        return [varying(f, index) for f in self.log_weights if index in f.free]
+
+    @cached_property
     def logarithms(self) -> list[Poly]:
         """What stands in an exponential, and the logarithms that share a cofactor."""
         found = []
@@ -214,9 +224,28 @@ class Structure:
         found = [fact for fact in self.hypotheses if fact.signs != ZERO and not self._is_evident(fact.form)]
         found += [facts.shortfall(k, self.scene.index(k.length)) for k in self.fixed if k.kind == "argmax"]
         found += [fact for x in self.of_kind("max") for fact in facts.excesses(x)]
+        found += [other for fact in found for other in self._unmasked(fact)]
         found += [half for fact in found for half in self.halves(fact)]
         found += [other for fact in found for other in self._reworded(fact)]
         return distinct(found)
+
+    def _unmasked(self, fact: Fact) -> Iterator[Fact]:
+        """What a fact about all places but k says at a place that is known not to be k."""
+        for instance in self.at_fixed(fact, self.fixed):
+            for x in instance.form.atoms:
+                mask = ONE - of(x)
+                if x.kind == "same" and 0 not in self.scene.context.signs(mask):
+                    rest, part = linear_in(instance.form, x)
+                    divisor = Fact(ONE, POSITIVE, lambda page, mask=mask: f"1/({page.formula(mask)})")  # type: ignore[misc]
+                    nothing = Fact(
+                        Poly(),
+                        ZERO,
+                        lambda page, x=x: f"zero({page.formula(of(x))}*({page.formula(ONE - of(x))}))",
+                    )  # type: ignore[misc]
+                    if rest:
+                        yield instance + facts.multiple(
+                            part.scaled(-1), facts.shown(of(x), nothing * divisor)
+                        )
 
     def _is_evident(self, f: Poly) -> bool:
         return all(c > 0 and self.scene.is_nonnegative(unit(m)) for m, c in f)
@@ -258,7 +287,7 @@ class Structure:
     @cached_property
     def constants(self) -> list[Fact]:
         """n ≥ 1, and rational bounds on numbers such as log 2."""
-        found = [facts.known(of(length) - ONE, NONNEGATIVE) for length in self.lengths]
+        found = [self.scene.evident(of(length) - ONE) for length in self.lengths]
         for f in unique(unit(frozenset(pair for pair in m if not pair[0].free)) for m in self.goal.terms):
             low, high = (libmp.to_float(end) * DIGITS for end in self.scene.context.enclose(f).ends)
             if f != ONE and abs(low) + abs(high) < DIGITS**3:
@@ -307,6 +336,7 @@ class Structure:
         if index := self.index_of(fact.form):
             yield from (fact.at(index, k) for k in fixed if k.length is index.length)
 
+    @cached_property
     def roots(self) -> list[Atom]:
         """The atoms whose square roots occur."""
         found = (x for f in self.forms for m in f.terms for x, k in powers(m) if k % 1 == HALF)

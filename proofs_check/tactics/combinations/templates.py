@@ -6,9 +6,9 @@ import itertools
 from collections.abc import Iterator
 from fractions import Fraction
 
-from proofs_check.checker.functions import HALF
+from proofs_check.checker.functions import HALF, exp_form
 from proofs_check.checker.signs import POSITIVE
-from proofs_check.checker.terms import Monomial, Poly, bind, constant, renamed, total
+from proofs_check.checker.terms import Atom, Monomial, Poly, bind, constant, renamed, total
 from proofs_check.tactics.combinations import facts
 from proofs_check.tactics.combinations.facts import Fact
 from proofs_check.tactics.combinations.forms import (
@@ -20,31 +20,35 @@ from proofs_check.tactics.combinations.forms import (
     primitive,
     quotient,
     reciprocal,
+    root_of_term,
     unique,
     unit,
+    varying,
 )
 from proofs_check.tactics.combinations.structure import Structure, distinct
 
 MOST_LOGARITHMS, MOST_VECTORS, MOST_SQUARES = 12, 6, 80
+LONGEST = 7  # terms of what is squared, or of where a tangent is taken
 
 
-def small_facts(structure: Structure, level: int) -> list[Fact]:
-    found = [structure.scene.evident(ONE), *factors(structure), *_rests(structure), *_floors(structure)]
-    found += [*_growths(structure), *map(facts.tangent, _slopes(structure, level))]
+def small_facts(structure: Structure, orders: list[Fact], level: int, is_strict: bool) -> list[Fact]:
+    found = [structure.scene.evident(ONE), *_rests(structure), *(_floors(structure) if is_strict else ())]
+    found += [*_growths(structure, orders), *map(facts.tangent, _slopes(structure, level))]
     return found + list(map(facts.square, _bases(structure, level)))
 
 
-def factors(structure: Structure) -> list[Fact]:
+def factors(structure: Structure, orders: list[Fact]) -> list[Fact]:
     """The facts by which others may be multiplied."""
     weights = [(w, index) for index, members in structure.weights.items() for w in members[:-1]]
     complements = [structure.others(structure.scene.evident(w), index) for w, index in weights]
     return distinct(
-        structure.orders
+        orders
         + structure.sizes
         + structure.constants
         + structure.masks
         + structure.evident_parts
         + complements
+        + list(_away(structure, orders))
     )
 
 
@@ -61,9 +65,11 @@ def _rests(structure: Structure) -> Iterator[Fact]:
 
 
 def _floors(structure: Structure) -> Iterator[Fact]:
-    """A mean of positive numbers is at least the least of them, even if some weights are zero."""
+    """A mean of positive numbers is at least the least of them, even if some weights are zero or left out."""
     for x in structure.sums:
         index, body = structure.opened(x)
+        if structure.scene.is_positive(body) and structure.masks:
+            yield facts.shortfall(bind("argmax", index, body.scaled(-1)), index)
         for w in structure.weights[index][:-1]:
             u = body * reciprocal(w)
             is_mean = set(w.atoms).isdisjoint(u.atoms) and structure.scene.is_positive(u)
@@ -71,15 +77,41 @@ def _floors(structure: Structure) -> Iterator[Fact]:
                 yield facts.shortfall(bind("argmax", index, u.scaled(-1)), index)
 
 
-def _growths(structure: Structure) -> Iterator[Fact]:
+def _growths(structure: Structure, orders: list[Fact]) -> Iterator[Fact]:
     """From h ≥ 0, the fact exp(c·h) ≥ 1, for scales c that make it speak of the goal's exponentials."""
-    for fact in structure.orders:
+    for fact in orders:
         h, mask = fact.form, None
         if same := next((x for x in h.atoms if x.kind == "same" and len(x.args) == 2), None):
             h, mask = linear_in(h, same)[0], facts.apart(*same.args)
         for scale in _scales(structure, h):
             grown = facts.tangent(scale * h) + structure.scene.evident(scale) * fact
             yield mask * grown if mask else grown
+            if same and mask and (index := structure.index_of(mask.form)):
+                yield from _leaks(
+                    structure, mask * grown, scale * h, index, next(k for k in same.args if k is not index)
+                )
+
+
+def _leaks(structure: Structure, grown: Fact, lead: Poly, index: Atom, k: Atom) -> Iterator[Fact]:
+    """If the score at k leads all others by m, then 1 − p[k] ≤ (n − 1)·exp(−m)·p[k] ≤ n·exp(−m)."""
+    scene = structure.scene
+    for w in structure.weights[index][:-1]:
+        leak = w * exp_form(lead) * reciprocal(renamed(w, index, k)) if scene.is_positive(w) else w
+        if index not in leak.free and k not in leak.free:
+            yield (sharp := (scene.evident(w) * grown).summed(index))
+            rest = structure.others(scene.evident(w), index).at(index, k)
+            yield (plain := sharp + scene.evident(of(index.length) - ONE) * scene.evident(leak) * rest)
+            yield plain + scene.evident(leak)
+
+
+def _away(structure: Structure, orders: list[Fact]) -> Iterator[Fact]:
+    """Away from a chosen place k, a member differs from the one at k by at most the width of its bounds."""
+    for k in structure.fixed:
+        index = structure.scene.index(k.length)
+        moving = [fact for fact in orders if index in fact.form.free] if k.kind != "argmax" else []
+        for first, second in itertools.permutations(moving, 2):
+            if not varying(first.form + second.form, index):
+                yield facts.apart(index, k) * (first + second.at(index, k))
 
 
 def _scales(structure: Structure, h: Poly) -> list[Poly]:
@@ -106,19 +138,14 @@ def _scales(structure: Structure, h: Poly) -> list[Poly]:
     return sorted((scale for scale in scales if strangers(scale) < max(2, len(h) - 1)), key=strangers)[:4]
 
 
-def log_weights(structure: Structure) -> list[Poly]:
-    weights = [w for members in structure.weights.values() for w in members] + structure.mixtures
-    return [structure.log(w) for w in weights if structure.scene.is_positive(w)]
-
-
 def _slopes(structure: Structure, level: int) -> list[Poly]:
     """Where to take the tangent of exp."""
     if not structure.of_kind("exp", "log", "xlogx"):
         return []
-    weighty = log_weights(structure)
+    weighty = structure.log_weights
     plain = sorted(structure.logarithms, key=len)[:MOST_LOGARITHMS]
     found = weighty + plain + [a - b for a, b in itertools.combinations(weighty, 2)]
-    if level:
+    if level > 1:
         moving = [f for f in found if structure.index_of(f)]
         centred = [
             f - total(w * f, index)
@@ -129,6 +156,8 @@ def _slopes(structure: Structure, level: int) -> list[Poly]:
         ]
         found += centred + [f.scaled(HALF) for f in found[len(weighty) + len(plain) :] + centred[:12]]
         found += [a + b.scaled(way) for a in plain for b in weighty + plain for way in (1, -1) if a is not b]
+        numbers = [f for f in plain if not f.free]
+        found += [a - b + c.scaled(way) for c in numbers for a in weighty for b in weighty for way in (1, -1)]
         found += [
             f - renamed(f, index, k)
             for f in weighty + plain
@@ -136,26 +165,35 @@ def _slopes(structure: Structure, level: int) -> list[Poly]:
             for k in structure.fixed
             if k.length is index.length
         ]
-    return unique(f.scaled(way) for f in found if f and structure.are_alike(f) for way in (1, -1))
+    return unique(
+        f.scaled(way) for f in found if 0 < len(f) <= LONGEST and structure.are_alike(f) for way in (1, -1)
+    )
 
 
 def _bases(structure: Structure, level: int) -> list[Poly]:
     """What to square."""
     vectors = structure.vectors[:MOST_VECTORS]
-    found = [f for f in vectors if len(f) > 1] + _completions(structure)[: MOST_SQUARES if level else 16]
+    found = [f for f in vectors if len(f) > 1] + _completions(structure)[: MOST_SQUARES if level > 1 else 16]
     for index, weights in structure.weights.items():
         found += [a - b for a, b in itertools.combinations(weights, 2)]
         found += [ONE - w.scaled(2) for w in weights[:-1]]
-        if structure.roots():
-            roots = [unit(frozenset((x, k * HALF) for x, k in next(iter(w.terms)))) for w in weights]
+        if structure.roots:
+            roots = list(map(root_of_term, weights))
             found += [a - b for a, b in itertools.combinations(roots, 2)]
-        if level:
+        if level > 1:
             found += [f + g.scaled(way) for f, g in itertools.combinations(vectors, 2) for way in (1, -1)]
             bounds = [fact.form for fact in structure.orders if index in fact.form.free][:MOST_VECTORS]
             found += [
+                total(w * f, index) - renamed(f, index, k)
+                for w in weights[:-1]
+                for f in vectors
+                for k in structure.fixed
+                if k.length is index.length
+            ]
+            found += [
                 total(w * (a - b), index) for a, b in itertools.combinations(bounds, 2) for w in weights
             ]
-    return unique(direction(f) for f in found if len(f) > 1 and structure.are_alike(f))
+    return unique(direction(f) for f in found if 1 < len(f) <= LONGEST and structure.are_alike(f))
 
 
 def _completions(structure: Structure) -> list[Poly]:
