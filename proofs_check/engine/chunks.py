@@ -29,7 +29,7 @@ MOST_UNDECIDED = 1000  # One forbids a positive verdict; going on serves only to
 _ENUMERATED_OF_TOO_MANY = 20_000
 _SAMPLES = 500
 _FEWEST_FOR_ARRAYS = 64
-_CHUNK_IN_ARRAYS = 2**17
+_CHUNK_IN_ARRAYS = 2**18
 _WORTH_A_REPLAY = 16  # instances in a chunk, from which running one of them again costs little
 
 

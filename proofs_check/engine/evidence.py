@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from exactattn.expressions.nodes import walk
 from proofs_check.certificates import Certificate
 from proofs_check.checker.context import Context
 from proofs_check.checker.documents import verify
@@ -19,8 +18,9 @@ from proofs_check.tracing.statements import Statement
 from proofs_check.tracing.tracer import Traced, trace_at
 from proofs_check.tracing.variables import formula
 
-MOST_CHECKED_STEPS = 1_500_000  # for going through a finite space unasked; `verify` allows far more
-_STEPS_FOR_A_NODE = 4  # at the very least
+# For going through a finite space unasked, which takes the checker a few seconds; `verify` allows far more.
+MOST_CHECKED_INSTANCES = 2000
+MOST_CHECKED_STEPS = 800_000
 
 
 class Evidence(NamedTuple):
@@ -59,8 +59,7 @@ def of_truth(claim: Claim, traced: Traced | None, total: Tally) -> Evidence:
         proofs = [total.proofs[key] for key in keys]
         is_shared = all(proof == proofs[0] for proof in proofs)
         return _checked(statement, document | ({"proof": proofs[0]} if is_shared else {"proofs": proofs}))
-    nodes = sum(1 for _ in walk(*statement.hypotheses, statement.conclusion))
-    if total.instances * min(nodes, 20) * _STEPS_FOR_A_NODE > MOST_CHECKED_STEPS:
+    if total.instances > MOST_CHECKED_INSTANCES:
         return Evidence(statement, Certificate(document))
     return _checked(statement, document, MOST_CHECKED_STEPS)
 

@@ -47,7 +47,7 @@ def both_ways(monkeypatch):
             assert found == outcome(statement, **options)
         return found, bool(sifted) and all(sifted)
 
-    monkeypatch.setattr(evidence, "MOST_CHECKED_STEPS", 0)
+    monkeypatch.setattr(evidence, "MOST_CHECKED_INSTANCES", 0)
     monkeypatch.setattr(chunks, "_CHUNK_IN_ARRAYS", 50)
     return compare
 

@@ -17,13 +17,17 @@ import numpy as np
 from proofs_check.search.grids import rationals
 from proofs_check.search.grids.rationals import Rationals
 
-_MOST_TERMS = 2**19  # in a whole block
+_MOST_TERMS = 256  # for an instance, on average
+_SMALL_BLOCK = 16
 _RADIX = 16
+_MOST_UNKNOWNS = 48
 ZERO, ONE = (Rationals.of([k], True) for k in (0, 1))
 
 
 def unknown(ordinal: int) -> Rationals:
     """The monomial of one unknown. A monomial is an integer whose digits are the powers of the unknowns."""
+    if ordinal >= _MOST_UNKNOWNS:
+        raise OverflowError
     return Rationals.of([_RADIX**ordinal], True)
 
 
@@ -76,7 +80,10 @@ class Sums:
 
     def times(self, other: Sums) -> Sums:
         partners = other.counts[self.owners]
-        if partners.sum() > _MOST_TERMS or self.degree + other.degree >= _RADIX:
+        if (
+            partners.sum() > _MOST_TERMS * max(self.size, _SMALL_BLOCK)
+            or self.degree + other.degree >= _RADIX
+        ):
             raise OverflowError
         mine = np.repeat(np.arange(len(partners)), partners)
         firsts = (np.cumsum(other.counts) - other.counts)[self.owners]

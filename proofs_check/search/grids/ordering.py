@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,8 +26,7 @@ def blocks_from(sizes: Ranks, start: int, block: int) -> Iterator[Integers]:
     while split and math.prod(sizes[split - 1 :]) <= _LARGEST_TAIL:
         split -= 1
     # Each choice of a total and of the earlier places is followed by one run of the sorted later places.
-    tails = every_member(sizes[split:])[:, ::-1]
-    tails = np.ascontiguousarray(tails[:, np.argsort(tails.sum(axis=0), kind="stable")])
+    tails = _in_order(sizes[split:])
     lengths = np.bincount(tails.sum(axis=0))
     offsets = np.cumsum(lengths) - lengths
     own = np.array(first[split:], np.int64)[:, None]
@@ -44,6 +44,12 @@ def blocks_from(sizes: Ranks, start: int, block: int) -> Iterator[Integers]:
             tails.take(places, axis=1, out=ranks[split:], mode="clip")
             yield ranks
         skipped = 0
+
+
+@lru_cache(maxsize=4)
+def _in_order(sizes: Ranks) -> Integers:
+    members = every_member(sizes)[:, ::-1]
+    return np.ascontiguousarray(members[:, np.argsort(members.sum(axis=0), kind="stable")])
 
 
 def every_member(sizes: Ranks) -> Integers:

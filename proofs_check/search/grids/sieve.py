@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +18,7 @@ from proofs_check.stating.enumeration import Ranks
 _BLOCK = 8192  # so that a few arrays fit into the processor's cache
 _FEWEST_IN_A_BLOCK = 64
 _STEPS_IN_A_BLOCK = 2**22  # over all instances; this bounds memory, and the time between two stretches
-_BLOCKS_IN_A_ROUND = 32
-_BLOCKS_FOR_A_SAMPLE = 16
+_BLOCKS_IN_A_ROUND = 64
 _TRUE, _DISCARDED, _FALSE, _OPEN = range(4)
 
 
@@ -57,7 +57,7 @@ class Sieve:
         for ranks in self._blocks(start, length):
             statuses.append(status := self._statuses(ranks, Program.quickly))
             doubtful.append(ranks[:, np.flatnonzero(status >= _FALSE)])
-            if len(statuses) % _BLOCKS_FOR_A_SAMPLE == 1 or not any(samples.values()):
+            if not any(samples.values()):
                 samples |= _samples(ranks, status)
             # The second pass pays only on many instances at once, but a counterexample should not wait.
             waiting = sum(part.shape[1] for part in doubtful)
@@ -80,8 +80,14 @@ class Sieve:
             return Stretch(end - done, int(np.count_nonzero(statuses[done:end] == _DISCARDED)), ranks, {})
 
         most = min(TIES_AT_ONCE * 2, self._block)
-        for first in range(0, len(places), most):
-            part, ranks = places[first : first + most], doubtful[:, first : first + most]
+        # The caller will most likely stop at the first false instance, so a part ends there.
+        cuts = {
+            *range(0, len(places), most),
+            *(np.flatnonzero(statuses[places] == _FALSE)[:1] + 1),
+            len(places),
+        }
+        for first, last in pairwise(sorted(cuts)):
+            part, ranks = places[first:last], doubtful[:, first:last]
             if len(again := np.flatnonzero(statuses[part] == _OPEN)):
                 statuses[part[again]] = self._statuses(ranks[:, again], Program.with_ties)
                 samples = samples if any(samples.values()) else samples | _samples(ranks, statuses[part])
