@@ -27,6 +27,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -66,7 +67,10 @@ def node(op: str, *args: Node, value: Any = None) -> Node:
             made = _nodes[op, args, value] = Node()
             made.op, made.args, made.value = op, args, value
             made.is_condition = op in _LOGICAL or (op == "if" and args[1].is_condition)
-            made.indices = _NO_INDICES.union(*(arg.indices for arg in args if arg.indices))
+            made.indices = _NO_INDICES
+            for arg in args:
+                if arg.indices:
+                    made.indices |= arg.indices
             if op == "index":
                 made.indices = frozenset([made])
             elif op == "each":
@@ -78,7 +82,12 @@ TRUE, FALSE, PI = node("and"), node("or"), node("pi")
 
 
 def number(value: int | Fraction) -> Node:
-    return node("number", value=Fraction(int(value.numerator), int(value.denominator)))
+    return _number(int(value.numerator), int(value.denominator))
+
+
+@lru_cache(maxsize=4096)
+def _number(top: int, bottom: int) -> Node:
+    return node("number", value=Fraction(top, bottom))
 
 
 def name(text: str) -> Node:

@@ -54,6 +54,7 @@ class Tracer(Protocol):
 
 
 tracer: ContextVar[Tracer | None] = ContextVar("tracer", default=None)
+_ZERO, _ONE = number(0), number(1)
 _loose_balls = itertools.count()
 
 
@@ -112,7 +113,9 @@ def _exponentials(top: list[tuple[Fraction, Fraction]], bottom: list[tuple[Fract
 
 def _numeric(value: Any) -> Node:
     """As in Python, a truth value counts as 0 or 1."""
-    if isinstance(value, list | tuple | str) or hasattr(type(value), "_node"):
+    if type(value) is Symbol:
+        return value.node
+    if issubclass(type(value), list | tuple | str) or hasattr(type(value), "_node"):
         raise NotRational(f"a symbol cannot be combined with a {type(value).__name__}")
     lifted = lift(value)
     if lifted is TRUE or lifted is FALSE:
@@ -121,7 +124,7 @@ def _numeric(value: Any) -> Node:
 
 
 def _combined(op: str, left: Node, right: Node) -> Any:
-    zero, one = number(0), number(1)
+    zero, one = _ZERO, _ONE
     if (op in "+-" and right is zero) or (op in ("*", "/", "**") and right is one):
         return Symbol(left)
     if (op == "+" and left is zero) or (op == "*" and left is one):
@@ -139,7 +142,7 @@ def _combined(op: str, left: Node, right: Node) -> Any:
 
 def _operator(op: str, *, reflected: bool = False) -> Callable[[Any, Any], Any]:
     def method(self: _Recorded, other: Any) -> Any:
-        if op in nodes.COMPARISONS and isinstance(other, float) and math.isinf(other):
+        if op in nodes.COMPARISONS and issubclass(type(other), float) and math.isinf(other):
             return op == "!=" or op in (("<", "<=") if other > 0 else (">", ">="))
         try:
             operands = _numeric(self), _numeric(other)

@@ -348,8 +348,19 @@ class Poly:
         return Poly((monomial, sized(coefficient * factor)) for monomial, coefficient in self)
 
     def __mul__(self, other: Poly) -> Poly:
-        spend(1 + (len(self) * other.weight + len(other) * self.weight) // 16)
-        products = ((multiplied(a, b), c * d) for a, c in self for b, d in other)
+        """Equal products are first collected by their `keys`, since forming a monomial is slow."""
+        spend(1 + len(self) * len(other) * (self.length_of_numbers + other.length_of_numbers) // 8)
+        sums: dict[int, Number] = {}
+        factors: dict[int, tuple[Monomial, Monomial]] = {}
+        left, right = keys(self, other)
+        for (a, c), first in zip(self, left):
+            for (b, d), second in zip(other, right):
+                if (key := first + second) in sums:
+                    sums[key] += c * d
+                else:
+                    spend(1 + (len(a) + len(b)) // 8)
+                    sums[key], factors[key] = c * d, (a, b)
+        products = ((multiplied(*factors[key]), c) for key, c in sums.items() if c)
         return Poly((m, c if factor == 1 else c * factor) for (m, factor), c in products)
 
     def __pow__(self, count: int) -> Poly:
@@ -363,9 +374,17 @@ class Poly:
         return hash(frozenset(self))
 
     @cached_property
-    def weight(self) -> int:
-        """The cost of multiplying by this, which also holds the coefficients to their limit."""
-        return sum(8 + len(m) + (sized(c).numerator * c.denominator).bit_length() // 64 for m, c in self)
+    def length_of_numbers(self) -> int:
+        """In words of 64 bits, of the longest coefficient, which is also held to its limit."""
+        return (
+            1
+            + int(sized(max((max(abs(c.numerator), c.denominator) for _, c in self), default=0))).bit_length()
+            // 64
+        )
+
+    @property
+    def size(self) -> int:
+        return sum(2 + len(monomial) for monomial in self.terms)
 
     @cached_property
     def atoms(self) -> list[Atom]:
@@ -398,6 +417,23 @@ class Poly:
         for coefficient in values:
             bottom = int(sized(math.lcm(bottom, coefficient.denominator)))
         return Fraction(top or 1, bottom)
+
+
+def keys(f: Poly, g: Poly) -> tuple[Sequence[int], Sequence[int]]:
+    """A number for each monomial, such that two products with the same sum of numbers are equal.
+
+    The exponents are its digits, in a base that no sum of two reaches. Where that would not pay, all sums
+    differ.
+    """
+    variables = {*f.atoms, *g.atoms} if min(len(f), len(g)) > 2 else ()
+    if not 0 < len(variables) < 64:
+        return range(len(f)), range(0, len(f) * len(g), len(f) or 1)
+    exponents = {exponent for monomial in (*f.terms, *g.terms) for _, exponent in monomial}
+    scale = math.lcm(*(exponent.denominator for exponent in exponents))
+    base = 4 * int(max(map(abs, exponents)) * scale) + 1
+    units = {x: scale * sized(base, place) ** place for place, x in enumerate(variables)}
+    first, second = ([int(sum(units[x] * k for x, k in monomial)) for monomial in h.terms] for h in (f, g))
+    return first, second
 
 
 def constant(number: Number) -> Poly:
@@ -442,7 +478,7 @@ def renamed(f: Poly, old: Atom, new: Atom) -> Poly:
     """f with the index `new` in the place of `old`."""
     if old not in f.free:
         return f
-    spend(f.weight // 4)
+    spend(f.size // 2)
     images = {x: renamed_atom(x, old, new) if old in x.free else x for x in f.atoms}
     ones = {x for x in images.values() if x.kind == "same" and len(x.args) == 1}
     return Poly(
@@ -525,7 +561,7 @@ def exp_form(f: Poly) -> Poly:
         unit = Poly([(monomial, 1)])
         is_logarithm = [(x.kind, exponent) for x, exponent in monomial] == [("log", 1)]
         powers.append((unit.atoms[0].args[0] if is_logarithm else atom("exp", unit), coefficient))
-    spend(f.weight)
+    spend(f.size)
     return term(powers)
 
 
@@ -977,6 +1013,10 @@ def power(context: Context, x: Real, exponent: Real) -> Real:
         require(context, x, POSITIVE if k < 0 else NONNEGATIVE, "the argument of a root")
     elif k < 0:
         require(context, x, NONZERO, "a divisor")
+        if x.op == "*" and all(0 not in factor.signs for factor in x.operands):  # This keeps divisors small.
+            return power(context, x.operands[0], exponent) * power(context, x.operands[1], exponent)
+        if x.op == "**" and x.data.denominator == 1 and 0 not in x.operands[0].signs:
+            return raised(x.operands[0], x.data * k)
     return raised(x, k)
 
 

@@ -49,7 +49,7 @@ def exp_form(f: Poly) -> Poly:
         unit = Poly([(monomial, 1)])
         is_logarithm = [(x.kind, exponent) for x, exponent in monomial] == [("log", 1)]
         powers.append((unit.atoms[0].args[0] if is_logarithm else atom("exp", unit), coefficient))
-    spend(f.weight)
+    spend(f.size)
     return term(powers)
 
 

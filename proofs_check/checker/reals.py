@@ -192,6 +192,10 @@ def power(context: Context, x: Real, exponent: Real) -> Real:
         require(context, x, POSITIVE if k < 0 else NONNEGATIVE, "the argument of a root")
     elif k < 0:
         require(context, x, NONZERO, "a divisor")
+        if x.op == "*" and all(0 not in factor.signs for factor in x.operands):  # This keeps divisors small.
+            return power(context, x.operands[0], exponent) * power(context, x.operands[1], exponent)
+        if x.op == "**" and x.data.denominator == 1 and 0 not in x.operands[0].signs:
+            return raised(x.operands[0], x.data * k)
     return raised(x, k)
 
 

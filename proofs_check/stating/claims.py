@@ -55,7 +55,8 @@ class HypothesisUnmet(ExactAttnError):
 class Listener(Protocol):
     """Who hears a claim's hypotheses and steps while it is traced."""
 
-    def assume(self, condition: bool | Condition) -> None: ...
+    def assume(self, condition: bool | Condition) -> bool:
+        """Whether the run may go on."""
 
     def have(self, condition: bool | Condition) -> None: ...
 
@@ -153,9 +154,7 @@ def claim(bare: Any = None, /, **spaces: Any) -> Callable[[Callable[..., Any]], 
 def assume(condition: Any) -> None:
     """State a hypothesis. An instance on which it is false is discarded, and counted as such."""
     value = truth(condition, "assume was given")
-    if (current := listener.get()) is not None:
-        current.assume(value)
-    if value is False:
+    if not (value if (current := listener.get()) is None else current.assume(value)):
         raise HypothesisUnmet("this instance does not meet the claim's hypotheses")
 
 

@@ -9,11 +9,10 @@ from exactattn.numbers import FUNCTIONS
 
 _ON_NUMBERS = {"+", "-", "*", "/", "**", "%", "//", "neg", *COMPARISONS, *FUNCTIONS}
 _ON_VECTORS = {"sum", "max", "min", "logsumexp", "softmax"}
-_MOST_DIFFERENCES = 2
 
 
 class _Unlike(Exception):
-    """The two formulas differ in more than a few numbers."""
+    """The two formulas differ in more than maxima, minima and one other number."""
 
 
 def merged(condition: Node, yes: Node, no: Node) -> Node:
@@ -36,7 +35,7 @@ class _Merger:
     """Finds the few numbers in which two formulas of one shape differ, and puts the choice there."""
 
     def __init__(self, condition: Node) -> None:
-        self._condition, self._differences = condition, 0
+        self._condition, self._has_chosen = condition, False
         self._done: dict[tuple[Node, Node], Node] = {}
 
     def merged(self, yes: Node, no: Node, rank: int | None) -> Node:
@@ -65,12 +64,14 @@ class _Merger:
             inner = 0 if holds_numbers else 1 if yes.op in _ON_VECTORS else None
             pairs = zip(yes.args, no.args)
             return node(yes.op, *(self.merged(a, b, None if a.is_condition else inner) for a, b in pairs))
-        self._differences += 1
-        if rank != 0 or self._differences > _MOST_DIFFERENCES:
+        if rank != 0:
             raise _Unlike
         if self._condition.op in ("<", "<=", ">", ">=") and {yes, no} == set(self._condition.args):
             is_larger = (self._condition.args[0] is yes) == (self._condition.op[0] == ">")
             return node("max" if is_larger else "min", node("list", no, yes))
+        if self._has_chosen:
+            raise _Unlike
+        self._has_chosen = True
         return node("if", self._condition, yes, no)
 
 

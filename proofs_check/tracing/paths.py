@@ -25,8 +25,8 @@ from proofs_check.tracing.text import folded
 from proofs_check.tracing.variables import Variable
 
 _MOST_FORKS_ON_A_PATH = 250
-_FORKS_BEFORE_PRUNING = 2
-_STEPS_FOR_A_GLANCE = 20_000
+_FORKS_AT_PRUNING = (4, 8, 16, 32, 64, 128)  # often enough to end a loop
+_STEPS_FOR_A_GLANCE = 10_000
 _STEPS_FOR_A_TIE = 2_000_000
 
 
@@ -109,7 +109,7 @@ class Explorer:
             if (
                 faults
                 or (self._stops and run.objections)
-                or (count >= _FORKS_BEFORE_PRUNING and self._is_unreachable(run))
+                or (count in _FORKS_AT_PRUNING and self._is_unreachable(run))
             ):
                 raise Abandoned
             return True

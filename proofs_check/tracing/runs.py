@@ -60,7 +60,7 @@ class Run:
         tokens = tracer.set(self), listener.set(self)
         with collecting_errors() as errors, RunningClaim(traced=True, members=members) as running:
             try:
-                self.result = lift(work(self))
+                self.result = lift(self._settled(work(self)))
                 self.has_compared |= bool(self.result.args)
             except Abandoned:
                 self.result = FALSE
@@ -103,13 +103,14 @@ class Run:
             )
         return next((x for x in values[:-1] if self._branch(node("==", expression, number(x)))), values[-1])
 
-    def assume(self, condition: bool | Condition) -> None:
+    def assume(self, condition: bool | Condition) -> bool:
         self.read_ahead_wrongly |= is_reading_ahead.get()
-        if type(condition) is Condition:
+        if type(condition := self._settled(condition)) is Condition:
             self._record(Event("assume", condition.node))
+        return condition is not False
 
     def have(self, condition: bool | Condition) -> None:
-        self.events.append(Event("have", lift(condition)))
+        self.events.append(Event("have", lift(self._settled(condition))))
 
     def require(self, operation: Node) -> None:
         self.events.append(Event("require", operation))
@@ -127,6 +128,10 @@ class Run:
     def serial(self, ball: Ball) -> int:
         self._balls.setdefault(id(ball), ball)
         return list(self._balls).index(id(ball))
+
+    def _settled(self, condition: bool | Condition) -> bool | Condition:
+        """`a and b` gives a itself on the path where a is false."""
+        return self._known.get(condition.node, condition) if type(condition) is Condition else condition
 
     def _record(self, event: Event) -> None:
         self.events.append(event)
