@@ -60,7 +60,8 @@ class FloatEvaluator:
             scores = X @ self._readers(X[-1]).T
             logits, values = scores[:, : len(self._values)], scores[:, len(self._values) :]
             weights = np.exp(logits - logits.max(axis=0))
-            return np.vdot(weights / weights.sum(axis=0), values) + self._constant
+            # Head by head, and not by BLAS, whose order of summation differs between processors.
+            return (weights / weights.sum(axis=0) * values).sum(axis=0).sum() + self._constant
 
     def _readers(self, query: NDArray[Any]) -> NDArray[Any]:
         """The rows that give a token's logit in each head, then those that give its values."""

@@ -7,6 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactattn as ea
+from exactattn.recovery.isolate.estimate import Estimate
+from exactattn.recovery.isolate.polish import least_squares
 
 
 def assert_recovers(hidden, tolerance, precision="float64", oracle=None, **options):
@@ -222,3 +224,47 @@ def test_an_exact_head_count_survives_unlucky_directions(seed):
     weights = [[[0, -1], [1, 0]], [[1, 0], [1, 2]], [[1, 2], [-1, 2]]]
     hidden = model(weights, [[-1, 2]] * 3, [[0, 0], [0, 1], [0, -1]])
     assert_recovers(hidden, 1e-11, max_heads=3, biases=True, seed=seed)
+
+
+@pytest.mark.parametrize("dim", [1, 2, 12])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_heads_that_cancel_only_up_to_rounding_give_the_empty_model(dim, dtype):
+    W, v = np.ones((3, 1, 1)) * gaussian(dim, 1)[0], np.outer([1, 2, -3], np.arange(1.0, dim + 1))
+    result = ea.recover(in_numpy(W, v, dtype), dim, max_heads=3, precision=np.dtype(dtype).name)
+    assert result.model == ea.Attention([], dim=dim) and result.error < 1000 * np.finfo(dtype).eps
+
+
+@pytest.mark.parametrize("roundings", [1, 30, 100, 300])
+@pytest.mark.parametrize(("dim", "dtype"), [(10, np.float32), (10, np.float64), (36, np.float64)])
+def test_a_faint_head_is_found_or_refused_unless_the_error_covers_it(dim, dtype, roundings):
+    W, v = gaussian(dim, 2, seed=roundings)
+    v[0] *= roundings * np.finfo(dtype).eps / 2
+    try:
+        result = ea.recover(in_numpy(W, v, dtype), dim, max_heads=4, precision=np.dtype(dtype).name)
+    except ea.RecoveryError as refusal:
+        assert "too small beside" in str(refusal) or "too faint" in str(refusal)
+    else:
+        assert len(result.model.heads) == 2 or np.abs(v[0]).max() <= 2 * result.error
+
+
+def test_close_heads_do_not_get_an_error_estimate_that_is_far_too_small():
+    """The answers show hardly anything of how the two heads share their values."""
+    W = np.array([[-1.2577367209219155, 2.574023189963745], [0.48179797619192904, 0.6435466245355551]])
+    W = np.array([W, W + 1e-12 * np.array([[-1.008, 0.277], [-0.351, 0.871]])])
+    v = np.array([[-0.6093144861761308, 0.6146803888149932], [0.4904031176447712, -0.11826438854963027]])
+    try:
+        result = ea.recover(in_numpy(W, v), 2, max_heads=2, precision="float64", seed=34)
+    except ea.RecoveryError as refusal:
+        assert "nearly equal" in str(refusal) or "too close" in str(refusal)
+    else:
+        merged = len(result.model.heads) == 1
+        assert merged or ea.parameter_distance(result.model, model(W, v)) <= 1000 * result.error
+
+
+def test_standard_errors_see_a_direction_that_the_answers_barely_fix():
+    W, v = gaussian(2, 2)
+    W[1] = W[0] + 1e-7 * W[1]
+    close = Estimate(W, None, v, np.zeros((2, 2)), 0)
+    inputs = np.random.default_rng(0).standard_normal((200, 3, 2))
+    fit = least_squares(close, inputs, close(inputs), np.full(200, 1e-16), biases=False)
+    assert fit.value_spreads.max() > 1e-4  # about rounding over the square of the gap

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from exactattn.errors import RecoveryError
 from exactattn.recovery.isolate.black_box import Array, BlackBox, Mismatch, Overflow, Setback
 from exactattn.recovery.isolate.estimate import Estimate
+from exactattn.recovery.isolate.faint import cancellation_level, rule_out_faint_heads
 from exactattn.recovery.isolate.held_out import UNEXPLAINED, HeldOut
 from exactattn.recovery.isolate.polish import MAX_POLISHED_PARAMETERS, Fit, polish
 from exactattn.recovery.isolate.reading import locate, read_heads
@@ -22,6 +24,7 @@ _MOST_MISMATCHES = 3
 _POLISHED_SLACK = 60  # roundings by which a fitted model may miss a held-out answer
 _WORST_MISFIT = 5  # and by which it may miss the answers that it was fitted to, on average
 _WORST_ERROR = 1e-2  # relative to the largest parameter
+_BLURRED = "some heads are too faint or too close together for this precision and noise"
 
 
 @dataclass
@@ -49,6 +52,10 @@ class Attempts:
                 return self._by_isolation(constant, total)
             except Setback as setback:
                 setbacks.append(setback)
+        with suppress(Overflow):
+            if level := cancellation_level(self.box, constant, self.rng):
+                self.count += 1
+                return Estimate.empty(self.box.dim, constant), level
         if self.box.dim * (self.box.dim + 2) <= MAX_SEARCHED_PARAMETERS:
             self.count += 1
             try:
@@ -75,7 +82,7 @@ class Attempts:
             return self._judged(polish(box, model, scale, self.problem.biases, rng), scale, box.reach)
         held_out = HeldOut(box, model, scale, self.problem.biases, rng)
         held_out.demand(max(layout.accuracy, _POLISHED_SLACK * box.epsilon))
-        return self._accepted(model, held_out.entry_error())
+        return self._accepted(model, held_out.entry_error(), scale, box.reach)
 
     def _by_search(self, constant: float, total: Array) -> tuple[Estimate, float]:
         box, dim = self.box, self.box.dim
@@ -86,7 +93,8 @@ class Attempts:
             np.zeros((count, dim, dim)), None, total[None][:count], np.zeros((count, dim)), constant
         )
         try:
-            return self._judged(Fit(plain, 1, box.noise / box.reach, box.noise / box.reach), scale, largest)
+            spreads = np.full(count, box.noise / box.reach)
+            return self._judged(Fit(plain, 1, spreads, spreads, box.noise / box.reach), scale, largest)
         except Mismatch:
             fit = search(box, constant, scale, self.problem.heads, self.problem.biases, self.rng)
         if fit is None:
@@ -100,21 +108,26 @@ class Attempts:
         box, model = self.box, fit.model
         if not fit.misfit < _WORST_MISFIT:
             raise Mismatch(UNEXPLAINED)
+        if not fit.separates_heads:
+            raise Mismatch(_BLURRED)
         held_out = HeldOut(box, model, query_scale, self.problem.biases, self.rng, reach)
         held_out.demand(
-            _POLISHED_SLACK * box.epsilon, _WORST_MISFIT * fit.spread, _WORST_MISFIT * fit.value_spread
+            _POLISHED_SLACK * box.epsilon,
+            _WORST_MISFIT * fit.spread,
+            _WORST_MISFIT * fit.value_spreads.max(initial=0),
         )
         error = 3 * fit.spread * max(min(held_out.misfit(), _WORST_MISFIT), fit.misfit)
-        return self._accepted(model, error)
+        return self._accepted(model, error, query_scale, reach)
 
-    def _accepted(self, model: Estimate, error: float) -> tuple[Estimate, float]:
+    def _accepted(
+        self, model: Estimate, error: float, query_scale: float, reach: float
+    ) -> tuple[Estimate, float]:
         parts = (model.left, model.values, model.biases, model.constant)
         largest = max(float(np.abs(part).max(initial=0)) for part in parts)
         if len(model.values) and not error <= _WORST_ERROR * largest:
-            raise Mismatch(
-                f"the answers fix the parameters only to about {error:.1g}: "
-                "some heads are too faint or too close together for this precision and noise"
-            )
+            raise Mismatch(f"the answers fix the parameters only to about {error:.1g}: {_BLURRED}")
+        if 0 < len(model.values) < self.problem.heads:
+            error = max(error, rule_out_faint_heads(self.box, model, query_scale, reach, self.rng))
         # The oracle holds its parameters in its own format, so none is known better than that.
         return model, max(error, self.box.unit_roundoff * largest)
 

@@ -23,6 +23,10 @@ class Estimate:
     biases: Array
     constant: float
 
+    @classmethod
+    def empty(cls, dim: int, constant: float) -> Estimate:
+        return cls(np.zeros((0, dim, dim)), None, np.zeros((0, dim)), np.zeros((0, dim)), constant)
+
     @cached_property
     def live(self) -> Array:
         """Which heads have logits; the rest, at most one, average the tokens."""

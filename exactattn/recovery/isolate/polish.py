@@ -12,6 +12,7 @@ from exactattn.recovery.isolate.estimate import Estimate
 
 MAX_POLISHED_PARAMETERS = 1200  # the Jacobian is quadratic in this
 _LEAST_DAMPING = 1e-15
+_CLEARANCE = 30  # standard errors
 
 
 @dataclass(frozen=True)
@@ -20,14 +21,35 @@ class Fit:
 
     Attributes:
         misfit: The root mean square of the residuals, each over its answer's expected error.
-        spread: The largest standard error of a parameter, if those expectations are right.
-        value_spread: The same, among the entries of the v_h.
+        logit_spreads: For each head, the largest standard error in W and b, if those expectations are right.
+        value_spreads: The same for v. Both include what the fit still lacks of the best one.
+        constant_spread: The same for the constant.
     """
 
     model: Estimate
     misfit: float
-    spread: float
-    value_spread: float
+    logit_spreads: Array
+    value_spreads: Array
+    constant_spread: float = 0
+
+    @property
+    def spread(self) -> float:
+        return float(np.max([*self.logit_spreads, *self.value_spreads, self.constant_spread]))
+
+    @property
+    def separates_heads(self) -> bool:
+        """Whether each head stands well clear of the others, and of having no value.
+
+        Standard errors are of first order, so they mean nothing otherwise: two close heads answer almost
+        as a strong head beside a faint one does, whatever their true values.
+        """
+        model = self.model
+        logits = np.concatenate([model.left, model.biases[..., None]], axis=2)
+        gaps = np.abs(logits[:, None] - logits).max(axis=(2, 3)) + np.diag(np.full(len(logits), np.inf))
+        apart = gaps > _CLEARANCE * (self.logit_spreads[:, None] + self.logit_spreads)
+        return bool(
+            apart.all() and (np.abs(model.values).max(axis=1) > _CLEARANCE * self.value_spreads).all()
+        )
 
 
 def answer_errors(box: BlackBox, model: Estimate, inputs: Array) -> Array:
@@ -64,8 +86,8 @@ def least_squares(
         jacobian /= scales
         gram, descent, cost = jacobian.T @ jacobian, jacobian.T @ residuals, residuals @ residuals
         while damping < 1e4:
-            step = np.linalg.solve(gram + damping * np.eye(len(gram)), descent) / scales
-            trial = _moved(model, step, biases)
+            step = _solved(gram + damping * np.eye(len(gram)), descent) / scales
+            trial = _moved(model, model.live, step, biases)
             trial_residuals = (answers - trial(inputs)) / errors
             if trial_residuals @ trial_residuals < cost:
                 model, residuals, damping = trial, trial_residuals, max(damping / 10, _LEAST_DAMPING)
@@ -73,9 +95,36 @@ def least_squares(
             damping = np.inf if cost < len(answers) else damping * 30  # within the errors, nothing is left
         if residuals @ residuals > 0.999 * cost or max(cost, residuals @ residuals) < 2 * len(answers):
             break
-    variances = np.abs(np.diag(np.linalg.inv(gram + _LEAST_DAMPING * np.eye(len(gram)))))
-    spreads, misfit = np.sqrt(variances) / scales, float(np.sqrt(np.mean(residuals**2)))
-    return Fit(model, misfit, float(spreads.max()), float(spreads[: model.values.size].max()))
+    jacobian = _jacobian(model, inputs, biases) / errors[:, None]
+    spreads = _moved(_zero_like(model), model.live, _standard_errors(jacobian, residuals), biases)
+    of_logits = np.maximum(spreads.left.max(axis=(1, 2)), spreads.biases.max(axis=1))
+    misfit = float(np.sqrt(np.mean(residuals**2)))
+    return Fit(model, misfit, of_logits, spreads.values.max(axis=1), spreads.constant)
+
+
+def _standard_errors(jacobian: Array, residuals: Array) -> Array:
+    """Each parameter's, or its share of an undamped step if that is more.
+
+    The normal equations would square the condition number, and lose the directions that are known worst.
+    """
+    count, scales = jacobian.shape[1], np.linalg.norm(jacobian, axis=0) + np.finfo(float).tiny
+    triangle = np.linalg.qr(np.column_stack([jacobian / scales, residuals]), mode="r")
+    inverse = _solved(triangle[:count, :count], np.eye(count))
+    errors = np.maximum(np.linalg.norm(inverse, axis=1), np.abs(inverse @ triangle[:count, count]))
+    return np.asarray(errors / scales)
+
+
+def _solved(matrix: Array, right: Array) -> Array:
+    """NaN if the matrix is singular, which fails every later test."""
+    try:
+        return np.linalg.solve(matrix, right)
+    except np.linalg.LinAlgError:
+        return np.full(right.shape, np.nan)
+
+
+def _zero_like(model: Estimate) -> Estimate:
+    zeros = np.zeros_like(model.values)
+    return Estimate(np.zeros_like(model.left), None, zeros, zeros, 0)
 
 
 def _jacobian(model: Estimate, inputs: Array, biases: bool) -> Array:
@@ -87,9 +136,9 @@ def _jacobian(model: Estimate, inputs: Array, biases: bool) -> Array:
     return np.hstack([block.reshape(len(inputs), -1) for block in blocks])
 
 
-def _moved(model: Estimate, step: Array, biases: bool) -> Estimate:
-    """The model after a step in the order of the Jacobian's columns."""
-    left, offsets, live, dim = model.left.copy(), model.biases.copy(), model.live, model.values.shape[1]
+def _moved(model: Estimate, live: Array, step: Array, biases: bool) -> Estimate:
+    """The model after a step in the order of the Jacobian's columns, which has W and b for `live` heads."""
+    left, offsets, dim = model.left.copy(), model.biases.copy(), model.values.shape[1]
     by_value, by_weight, rest = np.split(step, np.cumsum([model.values.size, live.sum() * dim * dim]))
     left[live] += by_weight.reshape(-1, dim, dim)
     if biases:

@@ -52,7 +52,7 @@ def search(
     inputs = at_scales(box, scales, scales, rng)
     answers = box(inputs)
     size = float(np.sqrt(np.mean(((answers - constant) / scales) ** 2))) or 1.0
-    best = Estimate(np.zeros((0, dim, dim)), None, np.zeros((0, dim)), np.zeros((0, dim)), constant)
+    best = Estimate.empty(dim, constant)
     for count in range(1, most + 1):
         fits = []
         for start in range(_STARTS * count):
@@ -83,7 +83,7 @@ def _without_tiny_logits(fit: Fit) -> Fit:
     """A head whose W and b are within their errors of zero has W = 0 and b = 0."""
     model = fit.model
     sizes = np.maximum(np.abs(model.left).max(axis=(1, 2)), np.abs(model.biases).max(axis=1))
-    live = sizes > 3 * fit.spread
+    live = sizes > 3 * fit.logit_spreads
     return replace(
         fit, model=replace(model, left=model.left * live[:, None, None], biases=model.biases * live[:, None])
     )
