@@ -165,7 +165,7 @@ class Searcher:
         traced = self.traced or trace(
             self.claim.over(**{key: spaces.choice([x]) for key, x in given.items()})
         )
-        return traced and Settling(self.claim, traced, given, self.effort)
+        return None if traced is None else Settling(self.claim, traced, given, self.effort)
 
     def _seed_of(self, start: int) -> int:
         return self.effort.seed << 64 | start

@@ -69,7 +69,7 @@ class Program:
     def _tabulate(self, step: Node, places: Places) -> None:
         ranks = dict(zip(places, every_member(tuple(self._sizes[place] for place in places))))
         if step.op == "coordinate":
-            value = _members(step.value, ranks[step.value.place])
+            value: Any = _members(step.value, ranks[step.value.place])
         else:
             look_up = self._reader(ranks)
             value = batches.step(step, list(map(cache(look_up), step.args)))
