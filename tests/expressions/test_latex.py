@@ -77,7 +77,7 @@ def test_names_stay_text():
 def test_a_long_chain_prints_and_an_exploding_one_is_refused():
     chain = doubling = x
     for _ in range(2000):
-        chain, doubling = chain + y, doubling * doubling
+        chain, doubling = chain + y, doubling * (doubling + 1)
     assert latex(chain.node) == "x" + " + y" * 2000
     with pytest.raises(ea.LimitError):
         latex(doubling.node)
