@@ -58,3 +58,14 @@ def _is_from_a_run(path: Path, claim: str) -> bool:
     return isinstance(document, dict) and bool(
         re.fullmatch(rf"{re.escape(claim)} \(.*\): \w+", str(document.get("label")), re.DOTALL)
     )
+
+
+def certificate_files(paths: list[Path]) -> list[Path]:
+    """The files that a command is given, with each folder standing for the certificates in it."""
+    files = []
+    for path in paths:
+        found = sorted(path.glob("*.json")) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"the folder {path} holds no .json file")
+        files += found
+    return files

@@ -18,15 +18,10 @@ def command(
     from collections import Counter
 
     from exactattn.cli.output import note, print_json
-    from exactattn.errors import InputError
     from proofs_check.checker import documents
+    from proofs_check.cli.certifying import certificate_files
 
-    files = []
-    for path in paths:
-        found = sorted(path.glob("*.json")) if path.is_dir() else [path]
-        if not found:
-            raise InputError(f"the folder {path} holds no .json file")
-        files += found
+    files = certificate_files(paths)
     records = []
     for file in files:
         result = documents.verify_file(file)

@@ -1,0 +1,1 @@
+"""Certificates as theorems that Coq checks. Nothing here is trusted but the wording of each claim."""
