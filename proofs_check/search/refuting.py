@@ -31,7 +31,7 @@ class _Plan(NamedTuple):
     ties: int  # how many may be put to the claim itself, which is slow at a tie
 
 
-_QUICK = _Plan((1, 2, 3, 5, 9, 33), ((2, "none"), (3, "none"), (17, "ends")), 30_000, 2)
+_QUICK = _Plan((1, 2, 3, 5, 9, 65), ((2, "none"), (3, "none"), (33, "ends")), 30_000, 2)
 _THOROUGH = _Plan(
     (1, 2, 3, 4, 5, 6, 7, 8, 9, 17, 33, 65, 129, 257),
     (
@@ -55,6 +55,7 @@ class Problem:
     fixed: Mapping[str, Any]  # the values of the finite variables
     seed: int
     deadline: float  # on the clock of time.monotonic
+    hints: tuple[Values, ...] = ()  # witnesses against similar statements, near which to look first
 
 
 class _Search:
@@ -101,6 +102,9 @@ class _Search:
         return self._is_affordable(half) and self.terrain.width(self.layout(half)) <= _MOST_WIDTH
 
     def suspects(self, plan: _Plan) -> Iterator[Suspect]:
+        for hint in self._problem.hints:
+            layout = self.layout(tuple(hint[name] for name in self._names))
+            yield from self.hunt_at(layout).descent(plan.work, "ends", layout.batch([layout.point(hint)]))
         named = [
             int(x) + k for x in self._constants[:3] if x.denominator == 1 and 3 < x < 1000 for k in (0, 1)
         ]

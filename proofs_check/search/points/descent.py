@@ -16,11 +16,14 @@ _STEPS = np.array([4, 1, 0.3, 0.05, 0.004])
 _DIFFERENCE = 1e-6
 _MEMORY = 6
 _LONGEST_STEP = 3.0
-_PATIENCE = 3
+_PATIENCE = 5
 
 
-def descend(loss: Loss, points: Floats) -> Iterator[Floats]:
-    """The points after each step, until none of them gains any more. Slopes are finite differences."""
+def descend(loss: Loss, points: Floats, retune: Callable[[Floats], bool]) -> Iterator[Floats]:
+    """The points after each step, until none of them gains any more. Slopes are finite differences.
+
+    After each step `retune` may change the loss, and says whether it did.
+    """
     size, count = points.shape
     nudges = np.hstack([np.zeros((size, 1)), _DIFFERENCE * np.eye(size)])[:, :, None]
     history: deque[tuple[Floats, Floats, Floats]] = deque(maxlen=_MEMORY)
@@ -47,6 +50,8 @@ def descend(loss: Loss, points: Floats) -> Iterator[Floats]:
             weight[~(gain > 0)] = 0  # What was learnt has misled this start.
         idle = 0 if (gain > 1e-12).any() else idle + 1
         yield points
+        if retune(points):
+            before, reach = None, np.ones(count)
 
 
 def _direction(slope: Floats, history: deque[tuple[Floats, Floats, Floats]]) -> Floats:

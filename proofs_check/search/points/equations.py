@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
-from exactattn.expressions.nodes import Node
+from exactattn.expressions.nodes import Node, node, number, walk
 from proofs_check.search.points.layouts import Layout, Point
 from proofs_check.search.points.lines import Direction, Line
 
@@ -29,6 +29,20 @@ def equations_in(conditions: Sequence[Node]) -> list[Node]:
     return [part for condition in conditions for part in parts(condition)]
 
 
+def vanishing_squares(*conditions: Node) -> list[Node]:
+    """Equations that make everything zero that is squared, or whose absolute value is taken."""
+    equations = []
+    for part in walk(*conditions):
+        is_square = (
+            part.args[1:] == (number(2),) if part.op == "**" else part.op == "*" and len({*part.args}) == 1
+        )
+        if is_square or part.op == "abs":
+            equations.append(node("==", part.args[0], number(0)))
+            for index in sorted(part.indices, key=lambda index: index.value):
+                equations[-1] = node("all", node("each", index, equations[-1]))
+    return equations
+
+
 class Solver:
     """Solves one equation after another, each along a line on which the earlier ones stay true.
 
@@ -45,7 +59,7 @@ class Solver:
         places = [k for k in reversed(range(len(point))) if k not in self._layout.positions]
         directions: list[Direction] = [{k: Fraction(1)} for k in places]
         gaps, solved = self._line(point, {}).equations, list[int]()
-        while unmet := [number for number, gap in enumerate(gaps) if gap.start]:
+        while unmet := [row for row, gap in enumerate(gaps) if gap.start]:
             self._known |= {k: point for k, gap in enumerate(gaps) if gap.start == 0 and k not in self._known}
             met = [k for k in range(len(gaps)) if k in solved or (k < unmet[0] and gaps[k].start == 0)]
             if (moved := self._step(point, directions, met, unmet[0])) is None:
@@ -60,34 +74,34 @@ class Solver:
     def _line(self, point: Point, direction: Direction) -> Line:
         return Line(self._equations, self._layout, point, direction)
 
-    def _step(self, point: Point, directions: list[Direction], met: list[int], number: int) -> Point | None:
+    def _step(self, point: Point, directions: list[Direction], met: list[int], row: int) -> Point | None:
         pivots: dict[int, Line] = {}
         involved: set[int] = set()
         for direction in directions:
             if not self._spend():
                 return None
             line = self._cleared(self._line(point, direction), point, met, pivots)
-            if line is None or line.equations[number].is_constant:
+            if line is None or line.equations[row].is_constant:
                 continue
-            if (moved := self._root(line, met, number)) is not None:
+            if (moved := self._root(line, met, row)) is not None:
                 return moved
             involved |= line.direction.keys()
             if len(involved) > _MOST_DIRECTIONS:
                 break
-        if (known := self._known.get(number)) is None:
+        if (known := self._known.get(row)) is None:
             return None
         chords = ({k: known[k] - point[k] for k in own} for own in (involved, range(len(point))))
         lines = (self._line(point, chord) for chord in chords)
-        return next(filter(None, (self._root(line, met, number) for line in lines)), None)
+        return next(filter(None, (self._root(line, met, row) for line in lines)), None)
 
     def _cleared(self, line: Line, point: Point, met: list[int], pivots: dict[int, Line]) -> Line | None:
         """The line, turned so that it keeps the linear equations that are met. None if it becomes a pivot."""
-        for number in met:
-            if not (slope := line.equations[number].slope):
+        for row in met:
+            if not (slope := line.equations[row].slope):
                 continue
-            if (pivot := pivots.setdefault(number, line)) is line:
+            if (pivot := pivots.setdefault(row, line)) is line:
                 return None
-            share = slope / (pivot.equations[number].slope or 1)
+            share = slope / (pivot.equations[row].slope or 1)
             turned = {
                 k: line.direction.get(k, 0) - share * pivot.direction.get(k, 0)
                 for k in itertools.chain(line.direction, pivot.direction)
@@ -95,9 +109,9 @@ class Solver:
             line = self._line(point, turned)
         return line
 
-    def _root(self, line: Line, met: list[int], number: int) -> Point | None:
+    def _root(self, line: Line, met: list[int], row: int) -> Point | None:
         """The other end of a chord comes before the known one."""
-        roots = line.equations[number].roots()
+        roots = line.equations[row].roots()
         kept = (line.equations[k] for k in met)
         for gap in (x for x in kept if not x.is_constant):
             roots = [t for t in roots if t in gap.roots()]

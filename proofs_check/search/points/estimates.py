@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -55,11 +55,6 @@ class Estimate:
         return map(Estimate, self.value, self.size)
 
 
-class Truth(NamedTuple):
-    margin: Floats
-    lean: Floats
-
-
 def to_float(value: Fraction | int) -> float:
     try:
         return float(value)
@@ -68,7 +63,7 @@ def to_float(value: Fraction | int) -> float:
 
 
 class Program:
-    """Conditions, made ready to be estimated many times."""
+    """Formulas, made ready to be estimated many times."""
 
     def __init__(self, *roots: Node) -> None:
         self._roots, self._nodes = roots, list(walk(*roots))
@@ -79,8 +74,11 @@ class Program:
 
     def __call__(
         self, batch: Mapping[str, Floats], fixed: Mapping[str, Any], count: int, softness: Any
-    ) -> list[Truth]:
-        """`softness`, from SHARP to 1, weighs the size of a comparison's terms against that of its sides."""
+    ) -> list[Floats]:
+        """For each formula its values and its sizes, each with a row for an entry and a column for a point.
+
+        `softness`, from SHARP to 1, weighs the size of a comparison's terms against that of its sides.
+        """
         run, known = _Run(self._axes, batch, fixed, softness), dict[Node, Any]()
         self.entries = 0
         with np.errstate(all="ignore"):
@@ -88,8 +86,7 @@ class Program:
                 known[member] = found = run.step(member, [known[arg] for arg in member.args])
                 if type(found) is Estimate:
                     self.entries += found.value.size * max(_COST.get(member.op, 1), 0.3)
-        flat = (known[root].map(lambda x: x.ravel() + np.zeros(count)) for root in self._roots)
-        return [Truth(x.value, x.size) for x in flat]
+            return [_flat(_stacked(known[root]), count) for root in self._roots]
 
 
 class _Run(Arithmetic):
@@ -265,6 +262,12 @@ class _Run(Arithmetic):
         return Estimate(
             np.where(holds, yes.value, no.value) + undefined, np.where(holds, yes.size, no.size) + undefined
         )
+
+
+def _flat(estimate: Estimate, count: int) -> Floats:
+    both = np.empty((2, *np.broadcast_shapes(estimate.value.shape, estimate.size.shape)[:-1], count))
+    both[0], both[1] = estimate.value, estimate.size
+    return both.reshape(2, -1, count)
 
 
 def _middle(value: Any) -> Any:

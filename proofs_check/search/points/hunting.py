@@ -12,7 +12,7 @@ import numpy as np
 
 from exactattn.expressions.nodes import Node, negation
 from proofs_check.search.points.descent import descend
-from proofs_check.search.points.equations import Solver, equations_in
+from proofs_check.search.points.equations import Solver, equations_in, vanishing_squares
 from proofs_check.search.points.estimates import CLEARLY, SHARP, Floats
 from proofs_check.search.points.layouts import Layout, Places, Point
 from proofs_check.search.points.lines import Line
@@ -22,7 +22,9 @@ from proofs_check.search.points.terrain import Survey, Terrain
 from proofs_check.stating.running import Status
 
 _SOFTNESS = np.array([SHARP, SHARP, 1e-4, 1.0])  # of the starts in turn
-_WEIGHTS = np.array([1e2, 1e4, 1e3])  # of the hypotheses, likewise
+_WEIGHTS = np.array([30, 1000, 200])  # of the hypotheses, likewise
+_CLEARANCE = np.array([1e-6, 1e-3, 1e-5, 1e-4, 1e-6])  # by which a start tries to meet them
+_STEPS_TO_RETUNE = 4
 _MOST_POINTS = 1500
 _MOST_STARTS = 24
 _SCREENED = 3  # of each kind of suspect in a batch
@@ -69,7 +71,7 @@ class Hunt:
         axes = self._patterns.axes(layout) if count > 100 else self._patterns.simplest(layout)
         batch = np.hstack([axes[:, : max(count, 1)], batch])
         survey = self._terrain.survey(layout, batch)
-        loss = np.where(_extent(batch) < 8, survey.loss(_WEIGHTS[0]), np.inf)
+        loss = np.where(_extent(batch) < 8, survey.loss(), np.inf)
         self._promising = batch[:, np.argsort(loss, kind="stable")[: 4 * _MOST_STARTS]]
         yield from self._among(batch, survey)
 
@@ -136,11 +138,10 @@ class Hunt:
         self._allow(work)
         statement, layout = self._terrain.statement, self._layout
         places = [k for k in range(layout.size) if k not in layout.positions]
-        wanted = equations_in([*statement.hypotheses, *_disjuncts(statement.conclusion)])
-        solver = Solver(wanted, layout, self._spend_exact)
+        systems = (equations_in(_disjuncts(statement.conclusion)), vanishing_squares(*self._conditions))
+        solvers = [Solver([*self._equations, *x], layout, self._spend_exact) for x in systems if x]
         for start in self._simple_points(6):
-            if len(wanted) > len(self._equations):
-                yield from self._exact([solver(start)])
+            yield from self._exact(solver(start) for solver in solvers)
             point = (self._solver(start) if self._equations else None) or start
             for _ in range(min(len(places), _ROUNDS_OF_LINES)):
                 found: list[Point] = []
@@ -156,9 +157,7 @@ class Hunt:
                     return
                 if not found:
                     break
-                point = found[
-                    self._terrain.survey(layout, layout.batch(found), 1.0).loss(_WEIGHTS[0]).argmin()
-                ]
+                point = found[self._terrain.survey(layout, layout.batch(found), 1.0).loss().argmin()]
 
     def descent(self, work: float, tying: str = "ends", starts: Floats | None = None) -> Iterator[Suspect]:
         """Minimise the margin. On a long axis, `tying` says which rows stay equal."""
@@ -169,28 +168,42 @@ class Hunt:
             return
         count = min(max(terrain.affordable(layout, work / 50) // (len(firsts) + 6), 2), _MOST_STARTS)
         softness, weights = np.resize(_SOFTNESS, count), np.resize(_WEIGHTS, count)
+        clearance, steps = np.resize(_CLEARANCE, count), itertools.count(1)
+        shifts = clearance[None]
         failures: list[tuple[Floats, Survey]] = []
 
         def loss(free: Floats) -> Floats:
             batch = layout.bounded(free[classes])
             survey = terrain.survey(layout, batch, softness)
-            if (survey.fails & (survey.holds == -CLEARLY) & (survey.met == CLEARLY)).any():
+            if survey.fails_clearly.any():
                 failures.append((batch, survey))
-            return survey.loss(np.resize(weights, batch.shape[1]))
+            copies = batch.shape[1] // count
+            return survey.loss(np.tile(weights, copies), np.tile(shifts, copies))
+
+        def retune(free: Floats) -> bool:
+            """The method of multipliers: ask for more of each hypothesis that is still violated."""
+            nonlocal shifts
+            if not terrain.statement.hypotheses or next(steps) % _STEPS_TO_RETUNE:
+                return False
+            slacks = terrain.survey(layout, layout.bounded(free[classes]), softness).slacks
+            shifts = np.clip(np.nan_to_num(shifts + clearance - slacks), 0, 10 / weights)
+            return True
 
         free = self._starts(count, starts)[firsts]
-        for moved in descend(loss, free):
+        for moved in descend(loss, free, retune):
             free = moved
             terrain.spent += 250
             if len(failures) > 8 or not terrain.within(self._limit):  # Deeper failures round more coarsely.
                 break
         self._allow(work / 4)
         for batch, survey in failures[-1:]:
-            best = np.where(survey.fails & (survey.holds == -CLEARLY), survey.margin, np.inf).argmin()
+            best = np.where(survey.fails_clearly, survey.margin, np.inf).argmin()
             yield from self._exact(coarse_points(layout, batch[:, best]))
             yield from self._among(batch, survey)
         batch = layout.bounded(free[classes])
         losses = terrain.survey(layout, batch, softness).loss(weights)
+        if self._equations and losses.min() < -1e-4:  # Only solving them exactly can tell.
+            self._allow(work * (1 + layout.size / 10))
         for column in (k for k in np.argsort(losses, kind="stable")[:3] if losses[k] < 1e-3):
             if not terrain.within(self._limit):
                 return

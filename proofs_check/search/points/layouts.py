@@ -85,6 +85,10 @@ class Layout:
             values[variable.name] = int(array.item()) if variable.kind == "index" else array.tolist()
         return values
 
+    def point(self, values: Mapping[str, Any]) -> Point:
+        arrays = (np.array(values[block.variable.name], object) for block in self.blocks)
+        return tuple(Fraction(x) for array in arrays for x in array.flat)
+
     def arrays(self, batch: Floats) -> dict[str, Floats]:
         arrays = {}
         for variable, shape, span, _ in self.blocks:

@@ -16,7 +16,7 @@ from proofs_check.search.points.estimates import Floats, to_float
 from proofs_check.search.points.layouts import Block, Layout, inside
 from proofs_check.stating.domain import Domain
 
-_POWERS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 21, 24, 27, 30)
+_POWERS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 21, 24, 27, 30, 50, 100)
 _SCALES = [Fraction(k) for k in (3, 5, 20, 50, 300)] + [Fraction(10**k) for k in _POWERS]
 _MOST_CONSTANTS = 16
 _MOST_COMBINED = 4

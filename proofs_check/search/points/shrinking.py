@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from proofs_check.search.points.equations import Solver, equations_in
-from proofs_check.search.points.estimates import CLEARLY
 from proofs_check.search.points.hunting import Hunt, Suspect
 from proofs_check.search.points.layouts import Block, Layout, Point
 from proofs_check.search.points.patterns import simple_points
-from proofs_check.search.points.rounding import clutter, roundings
+from proofs_check.search.points.rounding import clutter, coarse_points, roundings
 from proofs_check.search.points.terrain import Terrain
 from proofs_check.stating.running import Status
 
 _WORK_FOR_A_LENGTH = 40_000
 _WORK_TO_SIMPLIFY = 400_000
 _SCREENED = 3
+_PARTS = (2, 3, 4, 5, 10, 20, *(10**k for k in range(2, 13)))
 
 
 def shortened(suspect: Suspect, terrain: Terrain, hunt_at: Callable[[Layout], Hunt]) -> Suspect:
@@ -63,8 +65,8 @@ def _first_alike(suspect: Suspect, points: Sequence[Point], terrain: Terrain) ->
     is_error = suspect.status is Status.ERROR
     doubtful = np.flatnonzero(survey.is_undefined | (survey.fails if not is_error else survey.holds < 0))
     screened = 0
-    for k in (k for k in doubtful if layout.holds(points[k])):
-        if not is_error and survey.met[k] == CLEARLY and survey.holds[k] == -CLEARLY:
+    for k in doubtful:
+        if not is_error and survey.fails_clearly[k]:
             return Suspect(layout, points[k], Status.FALSE)
         if (screened := screened + 1) <= _SCREENED:
             status = terrain.status(layout, points[k])
@@ -78,6 +80,8 @@ def simplified(suspect: Suspect, terrain: Terrain) -> Suspect:
     limit, layout, before = terrain.spent + _WORK_TO_SIMPLIFY, suspect.layout, None
     equations = equations_in(terrain.statement.hypotheses)
 
+    measure = partial(_clutter, layout)
+
     def spend() -> bool:
         terrain.charge_exact(layout)
         return terrain.within(limit)
@@ -85,19 +89,23 @@ def simplified(suspect: Suspect, terrain: Terrain) -> Suspect:
     def improved(points: Iterable[Point], *, solves: bool = False) -> Suspect:
         if solves and equations:
             points = list(points)
-            points += filter(None, map(solver, sorted(points, key=_clutter)[:_SCREENED]))
-        bound = _clutter(suspect.point)
-        ranked = sorted((key, point) for point in points if (key := _clutter(point)) < bound)
+            points += filter(None, map(solver, sorted(points, key=measure)[:_SCREENED]))
+        bound = measure(suspect.point)
+        ranked = sorted((key, point) for point in points if (key := measure(point)) < bound)
+        ranked = [pair for pair in ranked if layout.holds(pair[1])]
         terrain.spent += 2 * layout.size * len(ranked)
         return _first_alike(suspect, [point for _, point in ranked], terrain) or suspect
 
     solver = Solver(equations, layout, spend)
-    solver(suspect.point) if equations else None
+    if equations:
+        solver(suspect.point)  # It remembers the solution.
+    alike = [x for x in layout.blocks if x.shape and x.variable.kind == "real"]
     while suspect.point != before and terrain.within(limit):
         before = suspect.point
-        for block in layout.blocks:
-            suspect = improved(_transformed(suspect.point, block))
-        for places in _groups(before, layout):
+        suspect = improved(coarse_points(layout, layout.batch([before])[:, 0]))
+        for blocks in (alike, *([block] for block in layout.blocks)):
+            suspect = improved(_transformed(suspect.point, blocks))
+        for places in _groups(suspect.point, layout):
             if not terrain.within(limit):
                 break
             value, domain = suspect.point[places[0]], layout.domains[places[0]]
@@ -108,8 +116,13 @@ def simplified(suspect: Suspect, terrain: Terrain) -> Suspect:
     return suspect
 
 
-def _clutter(point: Point) -> tuple[int, ...]:
-    keys = list(map(clutter, point))
+def _clutter(layout: Layout, point: Point) -> tuple[int, ...]:
+    shown = list(point)
+    for block in (x for x in layout.blocks if x.variable.kind == "simplex"):
+        for row in block.places.reshape(-1, block.shape[-1]).tolist():
+            total = sum(point[k] for k in row) or 1
+            shown[row[0] : row[-1] + 1] = (point[k] / total for k in row)
+    keys = list(map(clutter, shown))
     return sum(digits for digits, _ in keys), *(sum(key[k] for _, key in keys) for k in range(3))
 
 
@@ -117,15 +130,20 @@ def _with(point: Point, changes: dict[int, Any]) -> Point:
     return tuple(changes.get(k, x) for k, x in enumerate(point))
 
 
-def _transformed(point: Point, block: Block) -> Iterator[Point]:
-    """The variable made constant, or shifted or scaled so that one of its entries is 0 or 1."""
-    own, start = point[block.span], block.span.start
+def _transformed(point: Point, blocks: list[Block]) -> Iterator[Point]:
+    """The variables made constant, or shifted or scaled so that an entry is 0 or 1. Weights are rounded."""
+    places = [k for block in blocks for k in range(block.span.start, block.span.stop)]
+    own = [point[k] for k in places]
     anchors = list(dict.fromkeys([*own[:3], *own[-1:]])) if len(own) > 1 else []
-    options = [[x] * len(own) for x in simple_points(block.domain)[:3]]
+    options = [[x] * len(own) for block in blocks[:1] for x in simple_points(block.domain)[:3]]
     options += [[x - anchor for x in own] for anchor in anchors]
     options += [[x / abs(anchor) for x in own] for anchor in anchors if anchor]
-    for entries in (x for x in options if all(map(block.domain.holds, x))):
-        yield _with(point, dict(enumerate(entries, start)))
+    if blocks and blocks[0].variable.kind == "simplex":
+        total, top = sum(own), own.index(max(own))
+        for parts, rounded in itertools.product(_PARTS, (math.floor, math.ceil)):
+            options.append([Fraction(rounded(x * parts / total)) for x in own])
+            options[-1][top] += parts - sum(options[-1])
+    return (_with(point, dict(zip(places, entries))) for entries in options)
 
 
 def _groups(point: Point, layout: Layout) -> list[tuple[int, ...]]:

@@ -10,10 +10,10 @@ import numpy as np
 
 from exactattn.errors import InputError, LimitError, Undecided
 from exactattn.expressions.evaluation import Evaluation, Numbers
-from exactattn.expressions.nodes import junction
+from exactattn.expressions.nodes import COMPARISONS, Node, junction, node
 from exactattn.expressions.running import RunningClaim
 from exactattn.numbers import ExpNumber, Function, current_digits
-from proofs_check.search.points.estimates import SHARP, Floats, Program
+from proofs_check.search.points.estimates import CLEARLY, SHARP, Floats, Program
 from proofs_check.search.points.layouts import Layout, Point
 from proofs_check.stating.running import Status
 from proofs_check.tracing.statements import Statement
@@ -32,21 +32,23 @@ class Survey(NamedTuple):
     met: Floats  # the lean of the hypotheses
     holds: Floats  # the lean of the conclusion
     margin: Floats  # of the conclusion
-    slacks: list[Floats]  # the margin of each hypothesis
+    slacks: Floats  # a row for each inequality that the hypotheses ask for, negative where it is violated
 
     @property
     def fails(self) -> Any:
         return (self.met > 0) & (self.holds < 0)
 
     @property
+    def fails_clearly(self) -> Any:
+        return (self.met == CLEARLY) & (self.holds == -CLEARLY)
+
+    @property
     def is_undefined(self) -> Any:
         return np.isnan(self.met) | ((self.met > 0) & np.isnan(self.holds))
 
-    def loss(self, weight: Any) -> Floats:
-        """Low where the conclusion fails and the hypotheses hold."""
-        total = self.margin
-        for slack in self.slacks:
-            total = total + weight * np.maximum(1 / weight - slack, 0) ** 2
+    def loss(self, weight: Any = 100, shifts: Any = 0) -> Floats:
+        """Low where the conclusion fails and each slack reaches its shift."""
+        total = self.margin + weight * (np.maximum(shifts - self.slacks, 0) ** 2).sum(0)
         return np.where(np.isnan(total), np.inf, total)
 
 
@@ -66,12 +68,26 @@ class _Enclosures(Numbers):
         return super().power(a, b)
 
 
+def _slacks(condition: Node) -> list[tuple[Node, bool]]:
+    """Arrays that are not negative where the condition holds, and whether each is of numbers or of margins."""
+    op, args = condition.op, condition.args
+    if op == "and" or (op == "all" and args[0].op == "list"):
+        return [slack for part in (args if op == "and" else args[0].args) for slack in _slacks(part)]
+    if op == "all" and args[0].op == "each":
+        index, member = args[0].args
+        return [(node("each", index, slack), is_number) for slack, is_number in _slacks(member)]
+    if op not in COMPARISONS:
+        return [(condition, False)]
+    sides = [args] * (op in (">", ">=", "==")) + [args[::-1]] * (op in ("<", "<=", "=="))
+    return [(node("-", *pair), True) for pair in sides]
+
+
 class Terrain:
     def __init__(self, statement: Statement, deadline: float) -> None:
         self.statement, self._deadline = statement, deadline
         self._hypotheses = junction("and", statement.hypotheses)
-        parts = self._hypotheses.args if self._hypotheses.op == "and" else [self._hypotheses]
-        self._program = Program(self._hypotheses, statement.conclusion, *parts)
+        self._slacks = _slacks(self._hypotheses)
+        self._program = Program(self._hypotheses, statement.conclusion, *(x for x, _ in self._slacks))
         self._widths: dict[tuple[Any, ...], float] = {}
         self.spent = 0.0
 
@@ -101,8 +117,13 @@ class Terrain:
             parts.append(self._program(layout.arrays(own), layout.fixed, own.shape[1], soft))
             self.spent += _PER_BATCH + _PER_OPERATION * self._program.operations
             self.spent += _PER_ENTRY * (self._program.entries + own.size)
-        met, holds, *each = parts[0] if len(parts) == 1 else np.concatenate(parts, -1)
-        return Survey(met[1], holds[1], holds[0], [x[0] for x in each])
+        met, holds, *each = parts[0] if len(parts) == 1 else (np.concatenate(x, -1) for x in zip(*parts))
+        with np.errstate(all="ignore"):
+            slacks = [
+                value / (size + softness**0.25) if is_number else value
+                for (value, size), (_, is_number) in zip(each, self._slacks)
+            ]
+        return Survey(met[1, 0], holds[1, 0], holds[0, 0], np.vstack([np.empty((0, count)), *slacks]))
 
     def charge_exact(self, layout: Layout) -> None:
         self.spent += _PER_BATCH + _PER_EXACT_ENTRY * self.width(layout)
