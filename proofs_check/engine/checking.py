@@ -18,7 +18,7 @@ from exactattn.sweeps.run import check_workers
 from proofs_check.engine import evidence
 from proofs_check.engine.chunks import MOST_ENUMERATED, MOST_UNDECIDED, Searcher
 from proofs_check.engine.limits import OutOfTime, limited
-from proofs_check.engine.proving import Effort, load_tactics
+from proofs_check.engine.proving import Effort, Glance, load_tactics
 from proofs_check.engine.results import Example, Result
 from proofs_check.engine.tallies import Tally
 from proofs_check.search.advice import missing_hypothesis
@@ -66,14 +66,33 @@ def check(
     >>> check(shifts_cancel).verdict
     'proved'
     """
-    _require_claim(claim)
+    return check_or_glance(
+        claim, None, seed, budget, seconds, using, max_digits, jobs, scheduler, store, progress
+    )
+
+
+def check_or_glance(
+    claim: Claim,
+    glance: Glance | None,
+    seed: int,
+    budget: int | None,
+    seconds: Seconds,
+    using: Iterable[Claim | Result],
+    max_digits: int,
+    jobs: int,
+    scheduler: Any,
+    store: str | os.PathLike[str] | None,
+    progress: bool | None,
+) -> Result:
+    """`check`, which with a `glance` tries no proof over the reals."""
+    require_claim(claim)
     seed, max_digits = whole(seed, "seed"), whole(max_digits, "max_digits", least=1, most=MAX_DIGITS)
     budget = None if budget is None else whole(budget, "budget", least=1, most=_MOST_BUDGET)
     limit, jobs = read_seconds(seconds), check_workers(jobs, scheduler)
     leaves = claim._leaves()
     has_reals = any(isinstance(leaf, Continuous) for leaf in leaves)
     pure = has_reals and all(isinstance(leaf, Continuous) for leaf in leaves)
-    effort = Effort(seed, max_digits, limit, budget if pure else None, _lemmas(using))
+    effort = Effort(seed, max_digits, limit, budget if pure else None, _lemmas(using), glance)
     if pure or any(
         map(has_strategy, leaves)
     ):  # One proof is one task, and Hypothesis draws otherwise elsewhere.
@@ -98,7 +117,7 @@ def find(claim: Claim, **options: Any) -> Example:
     >>> find(claim(x=spaces.rationals(0, 2, 10))(lambda x: 2 < x * x < 2 + x / 20)).witness
     {'x': Fraction(10, 7)}
     """
-    _require_claim(claim)
+    require_claim(claim)
     absence = Claim(partial(_negation, claim.function), claim.spaces, name=claim.name)
     absence.statement = claim.statement
     return Example(check(absence, **options))
@@ -191,7 +210,7 @@ def _negation(function: Callable[..., Any], /, **arguments: Any) -> Any:
     return not answer if isinstance(answer, bool) else ~answer
 
 
-def _require_claim(claim: Any) -> None:
+def require_claim(claim: Any) -> None:
     if not isinstance(claim, Claim):
         raise InputError(f"{describe(claim)} is not a claim; decorate the function with @claim(...)")
 

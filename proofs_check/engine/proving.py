@@ -6,7 +6,7 @@ import itertools
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from exactattn.errors import InputError, Undecided
@@ -33,12 +33,21 @@ _EXAMPLES_TRIED = 8
 
 
 @dataclass(frozen=True)
+class Glance:
+    """A search for a counterexample with no attempt at a proof. `near` is a witness against a like claim."""
+
+    thorough: bool
+    near: Mapping[str, Any] | None
+
+
+@dataclass(frozen=True)
 class Effort:
     seed: int
     max_digits: int
     seconds: float
     cases: int | None
     lemmas: tuple[dict[str, Any], ...]
+    glance: Glance | None = None
 
 
 def load_tactics() -> None:
@@ -65,6 +74,8 @@ class Settling:
         }
 
     def tally(self) -> Tally:
+        if self._effort.glance is not None:
+            return self._glanced(self._effort.glance)
         witness = find_witness(self._problem, self._confirms, thorough=bool(self._traced.objection))
         witness = witness or self._failing_point()
         if witness is not None:
@@ -89,6 +100,14 @@ class Settling:
         if time.monotonic() > self._problem.deadline - self._effort.seconds * (1 - _SHARE_FOR_THE_PROOF):
             raise OutOfTime(reason)  # This depends on the load, so no store may keep it.
         return self._undecided(reason)
+
+    def _glanced(self, glance: Glance) -> Tally:
+        near = {key: value for key, value in (glance.near or {}).items() if key not in self._given}
+        problem = replace(self._problem, hint=self._traced.values(near) if near else None)
+        witness = find_witness(problem, self._confirms, thorough=glance.thorough)
+        if witness is None:
+            return self._undecided("no proof was tried")
+        return Tally(instances=1, failed=True, point=witness)
 
     def _attempt(self) -> tuple[str, dict[str, Any] | None, Values | None]:
         from proofs_check.tactics.driver import find_proof

@@ -55,7 +55,7 @@ class Problem:
     fixed: Mapping[str, Any]  # the values of the finite variables
     seed: int
     deadline: float  # on the clock of time.monotonic
-    hints: tuple[Values, ...] = ()  # witnesses against similar statements, near which to look first
+    hint: Values | None = None  # a witness against a like statement, near which to look first
 
 
 class _Search:
@@ -102,7 +102,7 @@ class _Search:
         return self._is_affordable(half) and self.terrain.width(self.layout(half)) <= _MOST_WIDTH
 
     def suspects(self, plan: _Plan) -> Iterator[Suspect]:
-        for hint in self._problem.hints:
+        if (hint := self._problem.hint) is not None:
             layout = self.layout(tuple(hint[name] for name in self._names))
             yield from self.hunt_at(layout).descent(plan.work, "ends", layout.batch([layout.point(hint)]))
         named = [

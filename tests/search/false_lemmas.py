@@ -7,7 +7,11 @@ import numpy as np
 import exactattn as ea
 from proofs_check import Claim, assume, spaces
 
-VECTOR, WEIGHTS, POSITIVE = spaces.vectors("n"), spaces.simplex("n", positive=True), spaces.symbol(positive=True)
+VECTOR, WEIGHTS, POSITIVE = (
+    spaces.vectors("n"),
+    spaces.simplex("n", positive=True),
+    spaces.symbol(positive=True),
+)
 FALSE = {}
 
 

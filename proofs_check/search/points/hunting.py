@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactattn.expressions.nodes import Node, negation
+from exactattn.expressions.nodes import Node, negation, walk
 from proofs_check.search.points.descent import descend
 from proofs_check.search.points.equations import Solver, equations_in, vanishing_squares
 from proofs_check.search.points.estimates import CLEARLY, SHARP, Floats
@@ -204,7 +204,9 @@ class Hunt:
         losses = terrain.survey(layout, batch, softness).loss(weights)
         if self._equations and losses.min() < -1e-4:  # Only solving them exactly can tell.
             self._allow(work * (1 + layout.size / 10))
-        for column in (k for k in np.argsort(losses, kind="stable")[:3] if losses[k] < 1e-3):
+        is_strict = any(x.op in ("<", ">", "!=", "not") for x in walk(terrain.statement.conclusion))
+        near = 1e-3 if is_strict else -1e-9  # Rounding may make a tie of a near miss.
+        for column in (k for k in np.argsort(losses, kind="stable")[:3] if losses[k] < near):
             if not terrain.within(self._limit):
                 return
             terrain.spent += 100 * layout.size

@@ -10,7 +10,7 @@ from typing import Any
 from flint import fmpq, fmpq_poly
 
 from exactattn.errors import InputError
-from exactattn.expressions.evaluation import Arithmetic, Evaluation
+from exactattn.expressions.evaluation import COMPARE, Arithmetic, Evaluation
 from exactattn.expressions.nodes import Node
 from exactattn.numbers import Function
 from proofs_check.search.points.layouts import Layout, Point
@@ -90,7 +90,7 @@ def _fraction(value: Any) -> Fraction:
 
 
 class _Along(Arithmetic):
-    """Every branch is read. Kinks are resolved as at t = 0. `marks` gathers what may vanish."""
+    """Every branch is read. Kinks and truths (1 or 0) are as at t = 0. `marks` gathers what may vanish."""
 
     def __init__(self) -> None:
         self.marks: list[Ratio] = []
@@ -145,19 +145,20 @@ class _Along(Arithmetic):
     def compare(self, op: str, a: Ratio, b: Ratio) -> Ratio:
         self.marks.append(gap := a - b)
         self.equations += [gap] * (op == "==")
-        return gap
+        return Ratio() if gap.start is None else Ratio.linear(COMPARE[op](gap.start, 0))
 
     def decided(self, condition: Any) -> None:
         return None
 
-    def junction(self, op: str, conditions: list[Any]) -> Ratio:
-        return Ratio()
+    def junction(self, op: str, conditions: list[Ratio]) -> Ratio:
+        truths = [Ratio.linear(op == "and"), *conditions]
+        return self.min(truths) if op == "and" else self.max(truths)  # type: ignore[no-any-return]
 
-    def negation(self, condition: Any) -> Ratio:
-        return Ratio()
+    def negation(self, condition: Ratio) -> Ratio:
+        return Ratio.linear(1) - condition
 
-    def select(self, condition: Any, yes: Any, no: Any) -> Ratio:
-        return Ratio()
+    def select(self, condition: Ratio, yes: Ratio, no: Ratio) -> Ratio:
+        return Ratio() if condition.start is None else yes if condition.start else no
 
 
 class Line:

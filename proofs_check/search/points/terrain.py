@@ -69,7 +69,7 @@ class _Enclosures(Numbers):
 
 
 def _slacks(condition: Node) -> list[tuple[Node, bool]]:
-    """Arrays that are not negative where the condition holds, and whether each is of numbers or of margins."""
+    """Arrays that are not negative where the condition holds, and whether each holds numbers or margins."""
     op, args = condition.op, condition.args
     if op == "and" or (op == "all" and args[0].op == "list"):
         return [slack for part in (args if op == "and" else args[0].args) for slack in _slacks(part)]
