@@ -54,7 +54,8 @@ class Bounder:
 
     def normed(self, index: Atom) -> list[Poly]:
         """The vectors whose Euclidean norms occur."""
-        energies = self.structure.energies if self.structure.roots else []
+        structure = self.structure
+        energies = [(w, f) for w, f in structure.energies if structure.roots and f != ONE]
         return [root_of_term(w) * f for w, f in energies if index in (w * f).free and self.scene.has_root(w)][
             :3
         ]

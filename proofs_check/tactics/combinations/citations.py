@@ -19,6 +19,7 @@ from proofs_check.tactics.combinations.forms import (
     of,
     reciprocal,
     root_of_term,
+    summand,
     unique,
     varying,
 )
@@ -91,6 +92,7 @@ class Matcher:
             for f in self.vectors + [of(s) * s.args[0] for s in self.signs]:
                 yield self.cite("variance", w, f)
         yield from self._norms()
+        yield from self._masked_sums()
         yield from self._outputs()
         for w, k in itertools.product(self.weights, self.places):
             if any(s.args[0].free >= {k} | w.free for s in self.signs):
@@ -135,6 +137,13 @@ class Matcher:
         for w, f, g in unique(triples)[:MOST_PRODUCTS]:
             if f != g and len(w) * len(f) * len(g) <= 6:
                 yield self.cite("cauchy_schwarz", w, f, g)
+
+    def _masked_sums(self) -> Iterator[Fact]:
+        """A sum over the places up to k has the term at k."""
+        if any(self.index in x.args[0].atoms for x in self.signs):
+            member = self.structure.masked(summand(self.structure.goal, self.index))
+            for k in self.places if member else ():
+                yield self.cite("term_below_sum", member.form, k, given=[member])  # type: ignore[union-attr, list-item]
 
     def _norms(self) -> Iterator[Fact]:
         members = self.bounder.normed(self.index)

@@ -90,7 +90,7 @@ class Combiner:
         self.wanted: dict[tuple[Monomial, bool], float] = {}
         self.met: set[Any] = set()
         self.columns: dict[Any, Column] = {}
-        self.next_try = 24
+        self.tries, self.next_try = 0, 24
         for monomial, coefficient in self.goal:
             self._want(monomial, coefficient > 0, 0)
         if not self.goal:
@@ -99,7 +99,7 @@ class Combiner:
     def run(self, most_columns: int) -> Fact | None:
         """A later call, with room for more columns, goes on from here."""
         tried = len(self.columns)
-        while self.queue and len(self.columns) < most_columns and len(self.met) < 12 * most_columns:
+        while self.queue and len(self.columns) < most_columns and self.tries < 4 * most_columns:
             heapq.heappop(self.queue)[2]()
             if len(self.columns) >= self.next_try:
                 self.scene.task.check_time()
@@ -122,7 +122,7 @@ class Combiner:
             self._later(price, self._serve, monomial, is_up)
 
     def _is_new(self, *key: Any) -> bool:
-        count = len(self.met)
+        count, self.tries = len(self.met), self.tries + 1
         self.met.add(key)
         return len(self.met) > count
 
@@ -163,6 +163,7 @@ class Combiner:
         table = self._table(index, is_up, self._unsigned(target))
         if not table.heads:
             return
+        self.tries += 1
         values = abs(self.samples.monomial(target).value) * self.scale
         if by:
             values = values * self._floor(by.fact) / abs(as_float(by.coefficient))

@@ -9,8 +9,8 @@ from functools import reduce
 from proofs_check.checker.functions import exp_form
 from proofs_check.checker.limits import Number
 from proofs_check.checker.signs import NONNEGATIVE, POSITIVE, ZERO, Signs, signs_of_product, signs_of_sum
-from proofs_check.checker.terms import Atom, Poly, renamed, single, summed, total
-from proofs_check.tactics.combinations.forms import ONE, body_at, generics, of, unique
+from proofs_check.checker.terms import Atom, Poly, single, summed, total
+from proofs_check.tactics.combinations.forms import ONE, at_place, body_at, generics, of, unique
 from proofs_check.tactics.combinations.pages import Page, base, factor, is_plain_size, joined, product
 
 
@@ -43,7 +43,7 @@ class Fact:
             with page.reading({old: index} | {x: y for x, y in page.renaming.items() if x is not old}):
                 return self.write(page)
 
-        return Fact(renamed(self.form, old, new), self.signs, write, self.cost)
+        return Fact(at_place(self.form, old, new), self.signs, write, self.cost)
 
     def summed(self, index: Atom) -> Fact:
         def write(page: Page) -> str:

@@ -12,6 +12,7 @@ from proofs_check.checker.functions import HALF, SMOOTH, exp_form, max_form, smo
 from proofs_check.checker.limits import Number
 from proofs_check.checker.signs import POSITIVE
 from proofs_check.checker.terms import (
+    UNITY,
     Atom,
     Monomial,
     Poly,
@@ -108,6 +109,16 @@ def term_ratio(f: Poly, g: Poly) -> Poly | None:
     return next((q for pair in f if (q := Poly([pair]) * inverse) * g == f), None)
 
 
+def at_place(f: Poly, old: Atom, new: Atom) -> Poly:
+    """f as the checker reads it at another index, where a comparison of the index with itself is settled."""
+    f = renamed(f, old, new)
+    for x in f.atoms:
+        if x.kind == "sign" and not x.args[0].atoms:
+            rest, part = linear_in(f, x)
+            f = rest + part.scaled(1 if x.args[0].terms.get(UNITY, 0) > 0 else -1)
+    return f
+
+
 def generics(f: Poly) -> list[Atom]:
     return sorted((x for x in f.free if x.kind == "generic"), key=lambda x: x.serial)
 
@@ -135,6 +146,18 @@ def inner_forms(f: Poly, index_for: Callable[[Atom], Atom]) -> Iterator[Poly]:
 
 def body_at(binder: Atom, index: Atom) -> Poly:
     return renamed(binder.args[1], binder.args[0], index)
+
+
+def summand(f: Poly, index: Atom) -> Poly:
+    """Something whose sum over the index is f. A term that is not a sum is shared out equally."""
+    parts = []
+    for monomial, coefficient in f:
+        sums = [
+            x for x, k in powers(monomial) if x.kind == "sum" and k > 0 and x.args[0].length is index.length
+        ]
+        inside = body_at(sums[0], index) * of(sums[0], -1) if sums else of(index.length, -1)
+        parts.append(Poly([(monomial, coefficient)]) * inside)
+    return summed(parts)
 
 
 def substituted(context: Context, f: Poly, image_of: Callable[[Atom], Poly | None]) -> Poly:

@@ -13,7 +13,7 @@ from proofs_check.checker.signs import NONNEGATIVE, NONZERO, POSITIVE
 from proofs_check.checker.terms import UNITY, Atom, Poly, constant, renamed, single, summed
 from proofs_check.tactics.combinations import facts, library
 from proofs_check.tactics.combinations.facts import Fact
-from proofs_check.tactics.combinations.forms import of
+from proofs_check.tactics.combinations.forms import at_place, of
 from proofs_check.tactics.combinations.pages import Page
 from proofs_check.tactics.combinations.scenes import Scene
 
@@ -158,5 +158,5 @@ def _value(argument: Argument) -> Any:
         return argument
     member, place = argument
     if isinstance(member, Poly):
-        return lambda index: renamed(member, place, index)
+        return lambda index: at_place(member, place, index)
     return lambda index: tuple(renamed(f, place, index) for f in member)

@@ -119,6 +119,12 @@ LIBRARY: dict[str, dict[str, Any]] = {
         {"show": total("(0 if i == k else 1)*v[i]**2")},
         "by_squares(sqrt(dot(v, v)), v[k])",
     ),
+    "term_below_sum": lemma(
+        "a sum is at least each of its terms",
+        {**N, "u": f"vectors(n, {NONNEGATIVE})", "k": "indices(n)"},
+        f"u[k] <= {total('u[i]')}",
+        total("(0 if i == k else 1)*u[i]"),
+    ),
     "norm_below_sum": lemma(
         "the Euclidean norm is at most the sum of the sizes",
         {**N, "v": VECTOR},

@@ -4,28 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from enum import Enum
+from functools import reduce
 from typing import NamedTuple
 
 from proofs_check.checker.algebra import cleared
 from proofs_check.checker.functions import HALF, exp_form
 from proofs_check.checker.signs import POSITIVE
-from proofs_check.checker.terms import Atom, Monomial, Poly, generic, renamed, summed
+from proofs_check.checker.terms import Atom, Monomial, Poly, generic, renamed
 from proofs_check.tactics.combinations import facts
 from proofs_check.tactics.combinations.facts import Fact
 from proofs_check.tactics.combinations.forms import (
-    body_at,
     linear_in,
     multiplied_out,
     of,
-    powers,
     reciprocal,
     split,
+    summand,
+    term_ratio,
     unique,
     unit,
 )
 from proofs_check.tactics.combinations.instances import cite
 from proofs_check.tactics.combinations.scenes import Scene
 from proofs_check.tactics.combinations.structure import Structure
+from proofs_check.tactics.polynomials import common_monomial, factorised
 
 
 class Claim(NamedTuple):
@@ -106,6 +108,24 @@ def without_divisors(claim: Claim, structure: Structure) -> Iterator[Route]:
         yield Route([claim._replace(form=g)], lambda fact: fact, Merit.BETTER, 0)
 
 
+def factors(claim: Claim, structure: Structure) -> Iterator[Route]:
+    """Prove the sign of each factor."""
+    scene, shared = claim.scene, common_monomial(claim.form)
+    found = factorised(claim.form * reciprocal(unit(shared)))[1]
+    if sum(count for g, count in found if len(g) > 1) < 2 or claim.is_strict:
+        return
+    found.append((unit(shared), 1))
+    odd = [g if scene.samples.may_be_nonnegative(g) else g.scaled(-1) for g, count in found if count % 2]
+    even = [facts.square(g ** (count // 2)) for g, count in found if count > 1]
+    scale = term_ratio(claim.form, reduce(Poly.__mul__, odd + [fact.form for fact in even]))
+    if scale and scene.is_positive(scale):
+
+        def conclude(*proofs: Fact) -> Fact:
+            return reduce(Fact.__mul__, [*proofs, *even], scene.evident(scale))
+
+        yield Route([Claim(scene, g) for g in odd], conclude, Merit.BETTER, 0)
+
+
 def squares(claim: Claim, structure: Structure) -> Iterator[Route]:
     """a ≥ b follows from a ≥ 0 and a² ≥ b², which has fewer roots."""
     scene, f = claim.scene, claim.form
@@ -176,19 +196,11 @@ def logarithms(claim: Claim, structure: Structure) -> Iterator[Route]:
 def termwise(claim: Claim, structure: Structure) -> Iterator[Route]:
     """A sum is not negative if none of its terms is."""
     for length in structure.lengths:
-        index, parts = generic(length), []
-        for monomial, coefficient in claim.form:
-            sums = [
-                x for x, k in powers(monomial) if x.kind == "sum" and k > 0 and x.args[0].length is length
-            ]
-            inside = body_at(sums[0], index) * of(sums[0], -1) if sums else of(length, -1)
-            parts.append(Poly([(monomial, coefficient)]) * inside)
-        # Otherwise the terms are coupled, and this would only give a longer goal.
-        is_separate = not any(x.kind == "sum" and x.args[0].length is length for f in parts for x in f.atoms)
-        if is_separate and any(index in part.free for part in parts):
-            yield Route(
-                [claim._replace(form=summed(parts))], lambda fact, index=index: fact.summed(index), depth=1
-            )
+        index = generic(length)
+        f = summand(claim.form, index)
+        # If a sum is left, the terms are coupled, and this would only give a longer goal.
+        if index in f.free and not any(x.kind == "sum" and x.args[0].length is length for x in f.atoms):
+            yield Route([claim._replace(form=f)], lambda fact, index=index: fact.summed(index), depth=1)
 
 
-REDUCTIONS = (anywhere, halves, without_divisors, squares, exponentials, logarithms, termwise)
+REDUCTIONS = (anywhere, halves, without_divisors, factors, squares, exponentials, logarithms, termwise)

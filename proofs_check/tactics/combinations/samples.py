@@ -127,7 +127,9 @@ class Samples:
 
     def multiplicities(self, length: Atom) -> Any:
         """How many places each stored one stands for."""
-        return _multiplicities(self._atom(length).value)
+        if ("places", length) not in self.cache:
+            self.cache["places", length] = Estimate(_multiplicities(self._atom(length).value), 0.0)
+        return self.cache["places", length].value
 
     def may_be_nonnegative(self, f: Poly) -> bool:
         value, error = self.estimate(f)

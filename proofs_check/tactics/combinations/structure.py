@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property, reduce
@@ -13,7 +14,7 @@ from proofs_check.checker.algebra import log_form
 from proofs_check.checker.functions import HALF, unfolded
 from proofs_check.checker.reals import Real
 from proofs_check.checker.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO
-from proofs_check.checker.terms import Atom, Monomial, Poly, atom, constant, renamed, summed, total
+from proofs_check.checker.terms import Atom, Monomial, Poly, atom, constant, generic, renamed, summed, total
 from proofs_check.tactics.combinations import facts
 from proofs_check.tactics.combinations.facts import Fact
 from proofs_check.tactics.combinations.forms import (
@@ -54,6 +55,7 @@ class Structure:
     def __init__(self, scene: Scene, goal: Poly) -> None:
         self.scene, self.goal = scene, goal
         conditions = _connected(goal, [fact for fact in scene.hypotheses if fact.signs != NONZERO])
+        conditions = [other for fact in conditions for other in self._without_maxima(fact)]
         self.fixed = self.fixed_in([goal]) + [
             index for index in self.fixed_in([fact.form for fact in conditions]) if index.kind != "generic"
         ]
@@ -64,6 +66,19 @@ class Structure:
         self.atoms = unique(x for f in self.forms for x in f.atoms)
         found = (x for f in self.forms for x in sorted(f.free, key=lambda x: x.serial) if x.is_index)
         self.lengths = unique([*(x.length for x in found), *(x.args[0].length for x in self.of_kind("sum"))])
+
+    def _without_maxima(self, fact: Fact) -> list[Fact]:
+        """From max(v) ≤ c, that v ≤ c at every place. The first is kept if the goal has that maximum too."""
+        for k in self.fixed_in([fact.form]) if fact.signs != ZERO and not generics(fact.form) else ():
+            q = term_ratio(varying(fact.form, k).scaled(-1), body_at(k, k)) if k.kind == "argmax" else None
+            if q and k not in q.free and self.scene.is_multiplier(q):
+                index = generic(k.length)
+                spread = fact + self.scene.evident(q) * facts.shortfall(k, index)
+                for x in spread.form.atoms:
+                    if x.kind == "same" and index in x.args and x.args[0] is not x.args[-1]:
+                        spread = facts.apart(*x.args) * spread
+                return [fact] * (k in self.goal.free) + [facts.shown(spread.form, spread)]
+        return [fact]
 
     def _forms_in(self, roots: list[Poly]) -> list[Poly]:
         found = [f for root in roots for f in inner_forms(root, self.scene.index)]
@@ -203,11 +218,14 @@ class Structure:
         for x, _ in self.parts:
             if x.op == "sum":
                 w = f = ONE
+                counts: Counter[Poly] = Counter()
                 for y in _factors(x.operands[0]):
-                    if y.op == "**" and y.data % 2 == 0 and y.data > 0:
-                        f *= self.form_of(y.operands[0]) ** (y.data // 2)
-                    else:
-                        w *= self.form_of(y)
+                    base, count = (y.operands[0], y.data) if y.op == "**" and y.data in (2, 4) else (y, 1)
+                    counts[self.form_of(base.operands[0] if base.op == "abs" and count > 1 else base)] += (
+                        count
+                    )
+                for g, count in counts.items():
+                    f, w = f * g ** (count // 2), w * g ** (count % 2)
                 if len(w) == 1 and self.scene.is_nonnegative(w) and self.index_of(w * f):
                     found.append((w, f))
         return unique(found)
@@ -313,6 +331,8 @@ class Structure:
             return None
         if self.scene.is_nonnegative(f):
             return self.scene.evident(f)
+        if masked := self.masked(f):
+            return masked
         if x.op == "abs":
             g = self.form_of(x.operands[0])
             return Fact(f, NONNEGATIVE, lambda page: f"abs({page.formula(g)})")
@@ -324,6 +344,18 @@ class Structure:
         if x.op == "sum" and self.scene.index(x.data.length) not in f.free:
             return operands[0].summed(self.scene.index(x.data.length))
         return reduce(Fact.__mul__ if x.op == "*" else Fact.__add__, operands) if x.op in "*+" else None
+
+    def masked(self, f: Poly) -> Fact | None:
+        """f, if it is something that is plainly not negative where a condition holds, and 0 elsewhere."""
+        for x in f.atoms:
+            rest, part = linear_in(f, x)
+            way = 1 if rest == part else -1
+            if rest == part.scaled(way) and self._is_evident(rest):
+                if x.kind == "sign":
+                    return facts.side(x, way) * self.scene.evident(rest)
+                if x.kind == "same" and way < 0:
+                    return facts.apart(*x.args) * self.scene.evident(rest)
+        return None
 
     def others(self, fact: Fact, index: Atom) -> Fact:
         """The sum of a fact over all places but the open one."""

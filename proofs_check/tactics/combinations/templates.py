@@ -81,7 +81,7 @@ def _growths(structure: Structure, orders: list[Fact]) -> Iterator[Fact]:
     """From h ≥ 0, the fact exp(c·h) ≥ 1, for scales c that make it speak of the goal's exponentials."""
     for fact in orders:
         h, mask = fact.form, None
-        if same := next((x for x in h.atoms if x.kind == "same" and len(x.args) == 2), None):
+        if same := next((x for x in h.atoms if x.kind == "same" and structure.index_of(of(x))), None):
             h, mask = linear_in(h, same)[0], facts.apart(*same.args)
         for scale in _scales(structure, h):
             grown = facts.tangent(scale * h) + structure.scene.evident(scale) * fact
@@ -145,6 +145,8 @@ def _slopes(structure: Structure, level: int) -> list[Poly]:
     weighty = structure.log_weights
     plain = sorted(structure.logarithms, key=len)[:MOST_LOGARITHMS]
     found = weighty + plain + [a - b for a, b in itertools.combinations(weighty, 2)]
+    if structure.roots:
+        found += [f.scaled(HALF) for f in found[len(weighty) + len(plain) :]]
     if level > 1:
         moving = [f for f in found if structure.index_of(f)]
         centred = [
