@@ -1,8 +1,8 @@
 """Standard lemmas and their false neighbours: the verdict and the time of each, beside z3 at length 3."""
 
 import argparse
+import os
 import statistics
-import time
 from pathlib import Path
 
 from lemma_sets import any_length, fixed_size
@@ -26,9 +26,14 @@ def lemma_sets():
     }
 
 
+def cpu_time():
+    """With that of the child processes, in which proofs are searched for."""
+    return sum(os.times()[:4])
+
+
 def timed(work, *arguments, **options):
-    start = time.process_time()
-    return work(*arguments, **options), time.process_time() - start
+    start = cpu_time()
+    return work(*arguments, **options), cpu_time() - start
 
 
 def run(title, claims, options):

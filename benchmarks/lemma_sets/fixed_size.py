@@ -276,7 +276,7 @@ def entropy_at_most_log_n_false(z):
 
 @claim(z=R2, a=POS, b=POS)
 def entropy_falls_with_beta(z, a, b):
-    """0 < a ≤ b gives H(σ(bz)) ≤ H(σ(az)). Veličković et al., arXiv 2410.01104 (memory). Why: H′ = −β Var z."""
+    """0 < a ≤ b gives H(σ(bz)) ≤ H(σ(az))."""
     assume(a <= b)
     return entropy(ea.softmax(ea.scale(b, z))) <= entropy(ea.softmax(ea.scale(a, z)))
 
@@ -307,7 +307,7 @@ def entropy_slope_false(z, beta):
 
 @claim(z=R4)
 def dispersion(z):
-    """e^−δ/n ≤ σ(z)₀ ≤ e^δ/n, δ = max − min. Veličković et al., arXiv 2410.01104, Lemma 2.1 (seen). Why: termwise."""
+    """e^−δ/n ≤ σ(z)₀ ≤ e^δ/n, δ = max − min."""
     delta = max(z) - min(z)
     return ea.exp(-delta) / 4 <= ea.softmax(z)[0] <= ea.exp(delta) / 4
 

@@ -1,7 +1,7 @@
 """A statement at length 3, for z3.
 
 z3 has no exp or log. It gets the checker's normal form, in which exp of a sum is a product and logarithms
-cancel, with each remaining exp and log as a function that is monotone and lies on the right side of its tangent.
+cancel. Of each exp and log that remains it is told that it is monotone, and that exp t ≥ 1 + t.
 """
 
 import itertools
