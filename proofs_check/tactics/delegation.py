@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from proofs_check.checker.context import Context
 from proofs_check.checker.logic import Comparison
 from proofs_check.checker.proofs import Goal
-from proofs_check.checker.reals import Real, form_of, settle
+from proofs_check.checker.reals import Real, settle
 from proofs_check.checker.signs import NONNEGATIVE, POSITIVE, Signs
 from proofs_check.checker.terms import Atom, Poly
 from proofs_check.tactics.drafts import Draft
@@ -55,9 +55,9 @@ def by_tactic(tactic: Tactic, draft: Draft, f: Poly, wanted: Signs) -> bool:
         steps = tactic(task)
     for step in steps or ():
         draft.take(step)
-    return bool(steps) and bool(
-        settle(draft.context, _of_form(draft.context, form_of(goal.context, gap)), wanted)
-    )
+    # The steps may have changed the form, as a positive argument does that of xlogx.
+    now = _of_form(draft.context, f) if generic_indices(f) or not steps else draft.value(draft.text(f))
+    return bool(steps) and (draft.signs(f) <= wanted or bool(settle(draft.context, now, wanted)))
 
 
 def by_scalars(draft: Draft, f: Poly, wanted: Signs) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 from proofs_check.checker.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO, Signs
 from proofs_check.checker.terms import Poly
@@ -17,6 +18,7 @@ from proofs_check.tactics.equations import by_remainder
 from proofs_check.tactics.exponentials import by_exponentials, by_logarithms
 from proofs_check.tactics.factors import by_both_sides, by_factors, by_one_side, by_parts, by_weak_form
 from proofs_check.tactics.facts import generic_indices, has_length
+from proofs_check.tactics.folding import by_folding
 from proofs_check.tactics.kinks import by_every_branch, by_one_branch, by_straightening, kinks_in
 from proofs_check.tactics.monotony import by_monotony
 from proofs_check.tactics.products import by_products
@@ -38,15 +40,25 @@ _ALGEBRA = (by_products, by_distances_from_ends, by_sums_of_squares)
 _LATE_REWRITINGS = (by_squaring, by_remainder, by_one_branch)
 
 
-def arguments_for(draft: Draft, f: Poly, wanted: Signs) -> Iterator[tuple[Argument, bool]]:
-    """Each argument, and whether its own subgoals are to be proved directly, without cases or calculus.
+class Turn(NamedTuple):
+    argument: Argument
+    effort: int
+    is_direct: bool  # whether its own subgoals are to be proved without cases or calculus
 
-    Those multiply the work, and do best on a goal as it was stated. So they come after all direct proofs,
+
+def arguments_for(draft: Draft, f: Poly, wanted: Signs) -> Iterator[Turn]:
+    """The arguments to try, in order.
+
+    Cases and calculus multiply the work, and do best on a goal as it was stated. So they come after all direct proofs,
     and before the rewritings get a second turn.
     """
-    yield from ((argument, True) for argument in _direct(draft, f, wanted))
-    if not draft.is_direct:
-        yield from ((argument, False) for argument in _indirect(draft, f, wanted))
+    yield from (Turn(argument, draft.effort, True) for argument in _direct(draft, f, wanted))
+    if draft.is_direct:
+        return
+    # The tactics for any length begin at effort 1, and are quicker than cases where they work.
+    if not draft.trail and wanted in (POSITIVE, NONNEGATIVE) and draft.effort + 1 < len(ALLOWANCES):
+        yield Turn(by_folding, draft.effort + 1, False)
+    yield from (Turn(argument, draft.effort, False) for argument in _indirect(draft, f, wanted))
 
 
 def _direct(draft: Draft, f: Poly, wanted: Signs) -> Iterator[Argument]:

@@ -193,13 +193,13 @@ class Search:
         draft.failed[key] = draft.effort  # This also stops an argument that goes in a circle.
         if not f.atoms or not draft.is_plausible(f, wanted):
             return False
-        for argument, is_direct in arguments_for(draft, f, wanted):
+        for argument, effort, is_direct in arguments_for(draft, f, wanted):
             trial = draft.fork()
-            trial.trail, trial.is_direct = (*draft.trail, argument), is_direct
-            share = work.steps * 3 / 4 if draft.trail else ALLOWANCES[draft.effort]
+            trial.trail, trial.effort, trial.is_direct = (*draft.trail, argument), effort, is_direct
+            share = work.steps * 3 / 4 if draft.trail else ALLOWANCES[effort]
             with (
                 suppress(Unsettled, Invalid, Malformed, Stuck),
-                allowing(min(share, ALLOWANCES[draft.effort])),
+                allowing(min(share, ALLOWANCES[effort])),
             ):
                 if argument(trial, f, wanted):
                     draft.adopt(trial)
