@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from proofs_check.checker.context import Context
-from proofs_check.checker.logic import Comparison
 from proofs_check.checker.proofs import Goal
 from proofs_check.checker.reals import Real, settle
 from proofs_check.checker.signs import NONNEGATIVE, POSITIVE, Signs
@@ -14,7 +13,6 @@ from proofs_check.checker.terms import Atom, Poly
 from proofs_check.tactics.drafts import Draft
 from proofs_check.tactics.facts import generic_indices, unknowns
 from proofs_check.tactics.tasks import Tactic, Task
-from proofs_check.tactics.views import open_parts
 
 
 @contextmanager
@@ -31,9 +29,7 @@ def _opened(draft: Draft, indices: list[Atom], *, as_variables: bool = False) ->
 
 def _as_built(draft: Draft, f: Poly) -> Real:
     """The statement's own expression, if f is its form."""
-    view = draft.view
-    gaps = [part.gap for fact in view.facts for part in open_parts(fact) if isinstance(part, Comparison)]
-    gap = next((gap for gap in gaps if gap.form == f), None)
+    gap = next((gap for gap in draft.view.open_gaps if gap.form == f), None)
     if gap is None:
         gap = draft.value(draft.text(f)) if not generic_indices(f) else _of_form(draft.context, f)
     return gap

@@ -5,9 +5,11 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from functools import partial, reduce
 from typing import Any, Protocol
 
+from proofs_check.checker.algebra import vanishes
 from proofs_check.checker.context import Context, centred
 from proofs_check.checker.language import Scope, evaluate, parse
 from proofs_check.checker.limits import Invalid, Number, Unsettled
@@ -25,7 +27,7 @@ from proofs_check.checker.signs import (
 )
 from proofs_check.checker.terms import Atom, Poly
 from proofs_check.tactics.facts import Fact, facts_near, has_length, upright
-from proofs_check.tactics.formulas import difference, text_of
+from proofs_check.tactics.formulas import difference, number_in, text_of
 from proofs_check.tactics.notation import RELATION, Notation, bracketed, call
 from proofs_check.tactics.samples import Samples
 from proofs_check.tactics.tasks import Steps
@@ -74,6 +76,7 @@ class Draft:
         self.prover, self.view, self.samples, self.effort = prover, view, samples, effort
         self.goal = Goal(_NOTHING, Context(view.context), view.goal.scope, view.goal.tools)
         self.steps: Steps = []
+        self.rewordings: dict[Poly, Wording] = {}  # of forms that have changed since the view was taken
         self.proved: dict[Poly, Signs] = {}
         self.failed: dict[
             tuple[Poly, Signs, bool], int
@@ -138,7 +141,18 @@ class Draft:
 
     def is_plausible(self, f: Poly, wanted: Signs) -> bool:
         """Samples know no relation between the sums of a vector of any length, so they cannot doubt those."""
-        return has_length(f) or self.samples.allow(f, wanted)
+        if has_length(f):
+            return True
+        return self.samples.allow(f, wanted) and (0 in wanted or not self.zero_of(f))
+
+    def zero_of(self, f: Poly) -> dict[Atom, Fraction] | None:
+        """One of the simplest samples, at which f is exactly zero."""
+        point = self.samples.tie(f)
+        with suppress(Unsettled, Invalid):
+            values = {x: f"({value})" for x, value in (point or {}).items()}
+            if point and vanishes(self.fork().form(self.notation(values).poly(f))):
+                return point
+        return None
 
     def facts(self, f: Poly) -> list[Fact]:
         """What is assumed about the unknowns of f. Earlier subgoals add nothing to that."""
@@ -156,7 +170,7 @@ class Draft:
         return Notation(self.prover.writer, values)
 
     def wording(self, f: Poly) -> Wording | None:
-        if sides := self.view.wordings.get(f):
+        if sides := self.view.wordings.get(f) or self.rewordings.get(f):
             return sides
         sides = self.view.wordings.get(f.scaled(-1))
         return sides and (sides[1], sides[0])
@@ -167,7 +181,9 @@ class Draft:
 
     def comparison(self, f: Poly, wanted: Signs) -> str:
         f, wanted = upright(f, wanted)
-        if sides := self.wording(f):
+        if (sides := self.wording(f)) and number_in(sides[0]) is not None and number_in(sides[1]) is None:
+            return f"{text_of(sides[1])} {RELATION[wanted].replace('>', '<')} {text_of(sides[0])}"
+        if sides:
             return f"{text_of(sides[0])} {RELATION[wanted]} {text_of(sides[1])}"
         return self.notation().comparison(f, wanted)
 

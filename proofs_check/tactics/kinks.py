@@ -30,15 +30,18 @@ def kinks_in(*forms: Poly) -> list[Poly]:
     return [a - b for group in pairs for a, b in group]
 
 
-def by_straightening(draft: Draft, f: Poly, wanted: Signs) -> bool:
-    """A kink that is never reached goes away, once the checker knows that."""
-    for g in kinks_in(f) if len(draft.samples) else ():
+def straightened(draft: Draft, f: Poly) -> Poly:
+    """f without the innermost kinks that are never reached, once steps have shown the checker that."""
+    innermost = [g for g in kinks_in(f) if not kinks_in(g)]
+    for g in innermost if len(draft.samples) else ():
         if len(seen := draft.samples.seen(g)) == 1 and not draft.need(g, seen):
             draft.need(g, seen | ZERO)
-    if all(len(draft.signs(g) - ZERO) > 1 for g in kinks_in(f)):
-        return False
+    if all(len(draft.signs(g) - ZERO) > 1 for g in innermost):
+        return f
     straight = draft.form(draft.text(f))
-    return straight != f and draft.need(straight, wanted)
+    if sides := draft.wording(f):
+        draft.rewordings = draft.rewordings | {straight: sides}
+    return straight
 
 
 def by_every_branch(draft: Draft, f: Poly, wanted: Signs) -> bool:

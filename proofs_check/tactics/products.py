@@ -119,12 +119,13 @@ class _Columns:
 
     def _columns(self, monomial: Monomial, way: int) -> Iterator[Column]:
         for item in self._ingredients:
-            spend(len(item.form))
+            spend(2 * len(item.form))
             for part, coefficient in item.form:
                 ratio, _ = multiplied(monomial, ((x, -k) for x, k in part))
                 if not all(k > 0 or self._may_divide(x) for x, k in ratio):
                     continue
                 if item.signs == ZERO or self._is_slack(ratio, way * coefficient):
+                    spend(12 + 2 * len(item.form))
                     multiplier = Poly([(ratio, 1 if item.signs == ZERO else way * _sign(coefficient))])
                     signs = signs_of_product(item.signs, frozenset(map(abs, self._signs(ratio))))
                     yield Column(multiplied_out(item.form * multiplier), signs, multiplier, item)

@@ -92,7 +92,15 @@ class Points:
         return value, error
 
     def meet(self, fact: Fact) -> Column:
-        return np.isin(self.signs(fact.form), list(fact.signs))
+        """A weak inequality that holds only within rounding does not count, unless the point is simple."""
+        signs = self.signs(fact.form)
+        is_sure = fact.signs == ZERO or fact.form.depth == 1 or (signs != 0) | self.are_simple(fact.form)
+        return np.isin(signs, list(fact.signs)) & is_sure
+
+    def are_simple(self, f: Poly) -> Column:
+        """Where the unknowns of f are small halves."""
+        columns = np.array([self.columns[x] for x in unknowns(f)]).reshape(-1, self.count)
+        return ((abs(columns) <= 2) & (np.round(2 * columns) == 2 * columns)).all(axis=0)
 
     def rows(self, chosen: Column) -> Points:
         return Points({x: column[chosen] for x, column in self.columns.items()}, len(chosen))
@@ -133,8 +141,15 @@ class Samples:
         """A point at which f clearly has a sign that is not wanted."""
         points = self.at(f)
         rows = np.flatnonzero(np.isin(points.signs(f), list({-1, 1} - wanted)))
-        found = [{x: Fraction(column[row]) for x, column in points.columns.items()} for row in rows]
+        columns = {x: column for x, column in points.columns.items() if np.isfinite(column[rows]).all()}
+        found = [{x: Fraction(column[row]) for x, column in columns.items()} for row in rows]
         return min(found, key=lambda point: sum(v.denominator for v in point.values()), default=None)
+
+    def tie(self, f: Poly) -> dict[Atom, Fraction] | None:
+        """A simple point at which f seems to be zero."""
+        points = self.at(f)
+        rows = np.flatnonzero((points.signs(f) == 0) & points.are_simple(f)) if points.count else []
+        return {x: Fraction(points.columns[x][rows[0]]) for x in unknowns(f)} if len(rows) else None
 
     @cached_property
     def _points(self) -> Points:

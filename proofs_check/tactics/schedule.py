@@ -9,6 +9,7 @@ from typing import NamedTuple
 from proofs_check.checker.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO, Signs
 from proofs_check.checker.terms import Poly
 from proofs_check.tactics.bisection import by_bisection
+from proofs_check.tactics.citing import by_citing
 from proofs_check.tactics.combinations.limits import by_limit
 from proofs_check.tactics.combinations.search import by_combination
 from proofs_check.tactics.delegation import at_each_index, by_scalars, by_tactic
@@ -19,12 +20,13 @@ from proofs_check.tactics.exponentials import by_exponentials, by_logarithms
 from proofs_check.tactics.factors import by_both_sides, by_factors, by_one_side, by_parts, by_weak_form
 from proofs_check.tactics.facts import generic_indices, has_length
 from proofs_check.tactics.folding import by_folding
-from proofs_check.tactics.kinks import by_every_branch, by_one_branch, by_straightening, kinks_in
+from proofs_check.tactics.kinks import by_every_branch, by_one_branch, kinks_in
 from proofs_check.tactics.monotony import by_monotony
 from proofs_check.tactics.products import by_products
 from proofs_check.tactics.roots import by_squaring
 from proofs_check.tactics.splits import by_cases_at_ties, by_cases_on_kinks, by_cases_on_signs
 from proofs_check.tactics.squares import by_sums_of_squares
+from proofs_check.tactics.structure import by_structure
 from proofs_check.tactics.tasks import Tactic
 
 # The checker's steps of work that one argument may take, at each effort.
@@ -35,7 +37,15 @@ TACTICS: list[Tactic] = [by_combination, by_limit]
 
 
 # These rewrite a subgoal as others that are no harder.
-_REWRITINGS = (by_weak_form, by_parts, by_every_branch, by_factors, by_logarithms, by_exponentials)
+_REWRITINGS = (
+    by_weak_form,
+    by_structure,
+    by_parts,
+    by_every_branch,
+    by_factors,
+    by_logarithms,
+    by_exponentials,
+)
 _ALGEBRA = (by_products, by_distances_from_ends, by_sums_of_squares)
 _LATE_REWRITINGS = (by_squaring, by_remainder, by_one_branch)
 
@@ -49,9 +59,11 @@ class Turn(NamedTuple):
 def arguments_for(draft: Draft, f: Poly, wanted: Signs) -> Iterator[Turn]:
     """The arguments to try, in order.
 
-    Cases and calculus multiply the work, and do best on a goal as it was stated. So they come after all direct proofs,
-    and before the rewritings get a second turn.
+    Cases and calculus multiply the work, and do best on a goal as it was stated. So they come after all
+    direct proofs, and before the rewritings get a second turn.
     """
+    if draft.prover.lemmas and not draft.trail and not has_length(f):
+        yield Turn(by_citing, draft.effort, False)
     yield from (Turn(argument, draft.effort, True) for argument in _direct(draft, f, wanted))
     if draft.is_direct:
         return
@@ -64,11 +76,10 @@ def arguments_for(draft: Draft, f: Poly, wanted: Signs) -> Iterator[Turn]:
 def _direct(draft: Draft, f: Poly, wanted: Signs) -> Iterator[Argument]:
     if generic_indices(f) or not draft.samples.allow(f, wanted):
         return
-    yield by_straightening
     if wanted == ZERO:
         yield from (by_factors, by_remainder, by_products)
     elif wanted == NONZERO:
-        yield from (by_factors, by_one_side, by_remainder)
+        yield from (by_one_side, by_factors, by_remainder)
     else:
         yield from (*_REWRITINGS, *_ALGEBRA, *_LATE_REWRITINGS)
 
@@ -82,15 +93,16 @@ def _indirect(draft: Draft, f: Poly, wanted: Signs) -> Iterator[Argument]:
         yield from general
         yield from [by_scalars] if draft.samples.allow(f, wanted) else []
         yield from () if is_order else [by_both_sides if wanted == ZERO else by_one_side]
+    elif wanted == NONZERO:
+        yield from (by_one_side, by_factors, by_cases_on_kinks)
     elif kinks_in(f):
-        yield from (by_straightening, by_every_branch) if is_order else ()
+        yield from (by_structure, by_every_branch) if is_order else ()
         yield from general if not draft.trail else ()
         yield from (by_cases_on_kinks, by_bisection)
     elif is_order:
-        yield from (by_weak_form, by_parts, by_cases_on_signs, by_monotony, by_cases_at_ties)
+        yield from (by_weak_form, by_structure, by_parts, by_cases_on_signs, by_monotony, by_cases_at_ties)
         yield from general if not draft.trail else ()
         yield from (by_bisection, by_factors, by_logarithms, by_exponentials, by_squaring, by_remainder)
         yield by_cases_on_kinks
     else:
-        yield from (by_monotony, by_both_sides) if wanted == ZERO else (by_one_side,)
-        yield from (by_factors, by_cases_on_kinks)
+        yield from (by_monotony, by_both_sides, by_factors, by_cases_on_kinks)

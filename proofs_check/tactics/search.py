@@ -15,13 +15,16 @@ from proofs_check.checker.reals import form_of
 from proofs_check.checker.signs import ANY_SIGN, Signs
 from proofs_check.checker.terms import Poly
 from proofs_check.tactics.drafts import Draft, Stuck
+from proofs_check.tactics.entries import EveryEntry, every_entry
 from proofs_check.tactics.facts import Fact, all_facts, generic_indices, has_length, upright
+from proofs_check.tactics.kinks import by_one_branch, kinks_in, straightened
 from proofs_check.tactics.samples import Samples
-from proofs_check.tactics.schedule import ALLOWANCES, arguments_for
+from proofs_check.tactics.schedule import ALLOWANCES, Turn, arguments_for
 from proofs_check.tactics.tasks import OutOfTime, Steps
 from proofs_check.tactics.views import View, open_comparisons, open_members, open_parts
 from proofs_check.tactics.writing import Writer
 
+_FAILURES = (Unsettled, Invalid, Malformed, Stuck)  # Malformed is also what the end of an allowance raises.
 _MOST_DEPTH = 24  # of arguments that rest on one another
 _FACTS_DOUBTED = 6  # in search of a contradiction
 
@@ -39,6 +42,7 @@ class Search:
         self.current = ""  # the part of the statement that is being worked on
         self.standard: dict[str, str] = {}  # the name that each standard lemma has here
         self._cases_left = budget
+        self._entered: list[str] = []  # the formulas about every entry whose lemmas are stated here
 
     def name(self, stem: str) -> str:
         name = self.writer.new_name(f"{stem}_{len(self.stems)}")
@@ -63,7 +67,7 @@ class Search:
         settled: set[Fact] = set()
         while not (view := View(goal)).is_closed:
             self._check_time()
-            parts = _obligations(view)
+            parts = view.obligations
             wants = [_want(view, part) for part in parts if isinstance(part, Comparison)]
             indices = [x for f, _ in wants for x in f.free if x.is_index and x.kind != "generic"]
             samples = Samples(view.context, view.alternatives, indices, outer.derived if outer else ())
@@ -71,6 +75,8 @@ class Search:
             if haves and view.has_hypotheses:
                 self._have(draft, haves[0], efforts)
                 haves = haves[1:]
+            elif not view.error and (entries := self._open_entries(draft)):
+                return steps + self._prove_entries(draft, entries, efforts)
             elif condition := self._advance(draft, parts, efforts, settled):
                 return [*steps, self.split(view.goal, condition, efforts, outer, haves)]
             elif not steps and len(wants) == len(parts) == 1 and (inner := _unwrapped(draft)):
@@ -96,6 +102,33 @@ class Search:
                 stuck.cases.insert(0, condition if side else f"not {condition}")
                 raise
         return {key: value for key, value in step.items() if value}
+
+    def _open_entries(self, draft: Draft) -> EveryEntry | None:
+        found = (entries for entries in every_entry(draft.view) if entries.text not in self._entered)
+        return next((entries for entries in found if draft.value(entries.text).verdict is None), None)
+
+    def _prove_entries(self, draft: Draft, entries: EveryEntry, efforts: Sequence[int]) -> Steps:
+        index, critical = self.name("k"), self.name("k")
+        lemma = {"for": {index: f"indices({entries.length})"}, "facts": [" or ".join(entries.at(index))]}
+        name = draft.state("entrywise", lemma, self.prove(draft.goal_of(lemma), efforts, draft))
+        draft.take({"let": {critical: entries.critical}})
+
+        def cases(goal: Goal, choices: list[str]) -> Steps:
+            if len(choices) == 1:
+                goal.take(citation := {"show": f"{name}({critical})"})
+                return [citation, *self.prove(goal, efforts, draft)]
+            met = self.prove(goal.branch(choices[0], True), efforts, draft)
+            return [
+                {"cases": choices[0], "then": met, "else": cases(goal.branch(choices[0], False), choices[1:])}
+            ]
+
+        self._entered.append(entries.text)
+        try:
+            statement = draft.view.goal.statement
+            goal = Goal(statement, draft.context, draft.goal.scope, draft.goal.tools)
+            return draft.steps + cases(goal, entries.at(critical))
+        finally:
+            self._entered.pop()
 
     def _have(self, draft: Draft, text: str, efforts: Sequence[int]) -> None:
         lemma = {"facts": [text], "label": "a step that the claim gives"}
@@ -193,27 +226,39 @@ class Search:
         draft.failed[key] = draft.effort  # This also stops an argument that goes in a circle.
         if not f.atoms or not draft.is_plausible(f, wanted):
             return False
-        for argument, effort, is_direct in arguments_for(draft, f, wanted):
-            trial = draft.fork()
-            trial.trail, trial.effort, trial.is_direct = (*draft.trail, argument), effort, is_direct
-            share = work.steps * 3 / 4 if draft.trail else ALLOWANCES[effort]
-            with (
-                suppress(Unsettled, Invalid, Malformed, Stuck),
-                allowing(min(share, ALLOWANCES[effort])),
-            ):
-                if argument(trial, f, wanted):
-                    draft.adopt(trial)
-                    draft.proved[f] = draft.proved.get(f, wanted) & wanted
-                    del draft.failed[key]
-                    return True
-        return False
+        trial = draft.fork()
+        if (straight := self._straightened(trial, f)) != f:
+            is_shown = trial.need(straight, wanted)
+        else:
+            trials = (self._tried(draft, f, wanted, turn) for turn in arguments_for(draft, f, wanted))
+            is_shown = (trial := next(filter(None, trials), draft)) is not draft
+        if is_shown:
+            draft.adopt(trial)
+            draft.proved[f] = draft.proved.get(f, wanted) & wanted
+            del draft.failed[key]
+        return is_shown
 
+    def _straightened(self, draft: Draft, f: Poly) -> Poly:
+        if has_length(f) or not kinks_in(f):
+            return f
+        trail, is_direct = draft.trail, draft.is_direct
+        draft.trail, draft.is_direct = (*trail, by_one_branch), draft.is_direct or not draft.effort
+        with suppress(*_FAILURES), allowing(min(work.steps / 2, ALLOWANCES[draft.effort])):
+            f = straightened(draft, f)
+        draft.trail, draft.is_direct = trail, is_direct
+        return f
 
-def _obligations(view: View) -> list[Truth]:
-    if view.error:
-        needed = getattr(view.error, "needed", None)
-        return [Comparison(None, *needed)] if needed else []
-    return [part for fact in view.facts for part in open_parts(fact)]
+    def _tried(self, draft: Draft, f: Poly, wanted: Signs, turn: Turn) -> Draft | None:
+        trial = draft.fork()
+        trial.trail, trial.effort, trial.is_direct = (
+            (*draft.trail, turn.argument),
+            turn.effort,
+            turn.is_direct,
+        )
+        with suppress(*_FAILURES), allowing(min(work.steps * 3 / 4, ALLOWANCES[turn.effort])):
+            if work.steps > 0 and turn.argument(trial, f, wanted):
+                return trial
+        return None
 
 
 def _want(view: View, part: Comparison) -> Fact:
@@ -269,4 +314,9 @@ def _report(draft: Draft, part: Truth | None, view: View) -> Stuck:
     want = _want(view, part)
     what = str(view.error).rpartition(": ")[2].partition(" may be")[0] if view.error else ""
     message = f"no proof was found of {_worded(draft, want)}" + (f", which {what} needs" if what else "")
-    return Stuck(message, None if has_length(want.form) else draft.samples.failure(*want))
+    return Stuck(
+        message,
+        None
+        if has_length(want.form)
+        else draft.samples.failure(*want) or (None if 0 in want.signs else draft.zero_of(want.form)),
+    )

@@ -66,23 +66,54 @@ class View:
         statement = self.goal.statement
         definitions = [item for item in statement.definitions.values() if isinstance(item, str)]
         for text in [*statement.facts, *statement.hypotheses, *definitions]:
-            for left, relation, right in comparisons_in(parse(text)):
+            for left, relation, right in _comparisons_in(parse(text)):
                 with suppress(Unsettled, Invalid, Malformed):
                     values = (evaluate(self.context, self.goal.scope, side) for side in (left, right))
                     for a, b, x, y in _entries(left, right, *values):
                         if not (gap := gap_of(x, relation, y)).signs <= RELATIONS[relation]:
                             found[form_of(self.context, gap)] = (b, a) if "<" in relation else (a, b)
+        for node in self._operands() if self.error else ():
+            with suppress(Unsettled, Invalid, Malformed):
+                if isinstance(x := evaluate(self.context, self.goal.scope, node), Real) and x.value is None:
+                    found.setdefault(form_of(self.context, x), (node, parse("0")))
         return found
 
+    def _operands(self) -> Iterator[ast.expr]:
+        """The names, the divisors and the arguments of roots and logarithms."""
+        statement = self.goal.statement
+        read = [name for (_, name), x in self.context.values.items() if isinstance(x, Real) and x.form]
+        yield from (parse(name) for name in read if name in statement.definitions)
+        for item in (*statement.facts, *statement.hypotheses, *statement.definitions.values()):
+            for node in _outside_loops(parse(item)) if isinstance(item, str) else ():
+                match node:
+                    case ast.BinOp(_, ast.Div(), part) | ast.Call(ast.Name("log" | "sqrt"), [part]):
+                        yield part
 
-def comparisons_in(node: ast.AST) -> Iterator[tuple[ast.expr, str, ast.expr]]:
-    """Those outside comprehensions."""
-    if isinstance(node, ast.Compare):
-        sides = [node.left, *node.comparators]
-        yield from ((a, COMPARISONS[type(op)], b) for a, op, b in zip(sides, node.ops, sides[1:]))
+    @cached_property
+    def obligations(self) -> list[Truth]:
+        """The condition of the operation that stopped the reading, or else the open parts of the facts."""
+        if self.error:
+            needed = getattr(self.error, "needed", None)
+            return [Comparison(None, *needed)] if needed else []
+        return [part for fact in self.facts for part in open_parts(fact)]
+
+    @property
+    def open_gaps(self) -> list[Real]:
+        return [part.gap for part in self.obligations if isinstance(part, Comparison)]
+
+
+def _outside_loops(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
     if not isinstance(node, ast.ListComp | ast.GeneratorExp | ast.Lambda):
         for child in ast.iter_child_nodes(node):
-            yield from comparisons_in(child)
+            yield from _outside_loops(child)
+
+
+def _comparisons_in(formula: ast.AST) -> Iterator[tuple[ast.expr, str, ast.expr]]:
+    for node in _outside_loops(formula):
+        if isinstance(node, ast.Compare):
+            sides = [node.left, *node.comparators]
+            yield from ((a, COMPARISONS[type(op)], b) for a, op, b in zip(sides, node.ops, sides[1:]))
 
 
 def _entries(a: ast.expr, b: ast.expr, x: Any, y: Any) -> Iterator[tuple[ast.expr, ast.expr, Real, Real]]:

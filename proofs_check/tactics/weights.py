@@ -74,7 +74,7 @@ def _estimate(f: Poly, forms: list[Poly], is_free: list[bool], is_strict: list[b
     def solution(costs: Any, least: float, most: float) -> Any:
         limits = {"A_ub": [-strict, strict], "b_ub": [-least, most]} if is_strict else {}
         found = optimize.linprog(costs, A_eq=A, b_eq=b, method="highs-ds", options=_OPTIONS, **limits)
-        spend(found.nit * (1 + len(entries) // 2000))
+        spend(found.nit * (8 + len(entries) // 300))
         return found.x if found.status == 0 else None
 
     costs = np.array([len(forms[k]) for k in (*range(len(forms)), *free)], dtype=float)

@@ -139,12 +139,21 @@ STATEMENTS = {
     "erf rises": (XY, "erf(x) < c*erf(y)", "x < y"),
     "sign of erf": (X, "x*erf(x) >= 1 - c"),
     "gelu below relu": (X, "gelu(x) <= c*relu(x)"),
-    "least of gelu": (X, "gelu(x) >= -0.17*c"),
+    "least of gelu": ({"x": "interval(-20, inf)"}, "gelu(x) >= -0.17*c"),
     "powers rise": ({"x": POSITIVE, "y": POSITIVE, "a": POSITIVE}, "x**a <= c*y**a", "x <= y"),
     "exponents rise": ({"x": "interval(1, inf)", "a": R, "b": R}, "x**a <= c*x**b", "a <= b"),
     "Bernoulli": ({"x": POSITIVE, "a": "interval(1, inf)"}, "c*(1 + x)**a >= 1 + a*x"),
     "roots add": (dict.fromkeys("xy", "interval(0, inf)"), "sqrt(x + y) <= c*(sqrt(x) + sqrt(y))"),
     "a branch": (X, "(x + 1 if x > 0 else exp(x)) >= (1 + x)/c"),
     "a guard": (X, "x <= 0 or c*x > log(x) + 0.99"),
+    "every other entry": (
+        {"n": "lengths", "v": "vectors(n)", "k": "indices(n)"},
+        "all(i == k or exp(v[i]) <= c*exp(v[k] - 1) for i in range(n))",
+        "all(i == k or v[k] - v[i] >= 1 for i in range(n))",
+    ),
+    "a divisor with branches": (
+        XY,
+        "1/((x + 1 if x > 0 else exp(x))*(y + 1 if y > 0 else exp(y)) + 1) < c",
+    ),
     "every entry": ({"n": "lengths", "v": "vectors(n)"}, "all(c*exp(v[i]) >= 1 + v[i] for i in range(n))"),
 }
