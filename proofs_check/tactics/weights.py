@@ -41,7 +41,7 @@ def weights_for(f: Poly, columns: Sequence[tuple[Poly, Signs]], wanted: Signs) -
 
 def _useful(f: Poly, columns: Sequence[tuple[Poly, Signs]]) -> list[int]:
     """Drops the columns with a term that nothing cancels."""
-    places = list(range(len(columns)))
+    places = [place for place, (g, _) in enumerate(columns) if g]
     while True:
         spend(len(places))
         offered = {(m, c < 0) for m, c in f}
