@@ -54,11 +54,10 @@ class Bounder:
 
     def normed(self, index: Atom) -> list[Poly]:
         """The vectors whose Euclidean norms occur."""
-        structure = self.structure
-        energies = [(w, f) for w, f in structure.energies if structure.roots and f != ONE]
-        return [root_of_term(w) * f for w, f in energies if index in (w * f).free and self.scene.has_root(w)][
-            :3
-        ]
+        structure, scene = self.structure, self.scene
+        energies = [(w, f) for w, f in structure.energies if structure.roots and index in (w * f).free]
+        members = [root_of_term(w) * f for w, f in energies if f != ONE and scene.has_root(w)]
+        return [f for f in members if structure.has(self.root(scene.total(f * f, index)))][:3]
 
     def root(self, f: Poly) -> Poly:
         return power_form(self.scene.context, f, NONNEGATIVE, HALF)

@@ -220,7 +220,7 @@ class Matcher:
     def _distances(self, p: Poly, q: Poly, values: list[tuple[Poly, Bounds]]) -> Iterator[Fact]:
         for v, (low, high, given) in values:
             yield from (self.cite("dobrushin", a, b, v, low, high, given=given) for a, b in [(p, q), (q, p)])
-        if self.structure.roots and not self.bounder.normed(self.index):
+        if self.structure.has(self.scene.total(root_of_term(p * q), self.index)):
             yield self.cite("le_cam", p, q)
         if self._is_measured(p, q):
             yield self.cite("distance_squared", p, q)

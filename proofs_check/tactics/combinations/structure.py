@@ -102,6 +102,10 @@ class Structure:
             if instance.form and len(self.scene.open_in(instance.form)) < 2:
                 yield instance
 
+    def has(self, f: Poly) -> bool:
+        """Whether the goal or its hypotheses have all the atoms of f, apart from numbers."""
+        return all(x in self.atoms for x in f.atoms if x.free)
+
     def of_kind(self, *kinds: str) -> list[Atom]:
         return [x for x in self.atoms if x.kind in kinds]
 
