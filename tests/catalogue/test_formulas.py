@@ -38,7 +38,8 @@ def test_the_decoders_determinant_agrees_with_sympy(H, constant):
     cleared = sympy.Matrix(decoder._system(c, r)).det() * math.prod(
         m + r_h for m in range(1, 2 * H + 1) for r_h in r
     )
-    assert cleared == decoder._cleared_determinant(c, r) == constant * decoder._shape(c, r)
+    assert cleared == constant * decoder._shape(c, r)
+    assert decoder._has_determinant(c, r, cleared) and not decoder._has_determinant(c, r, cleared + 1)
 
 
 def test_the_failure_rate_on_a_line_is_that_of_a_zero_direction():

@@ -9,6 +9,7 @@ from fractions import Fraction
 from itertools import combinations
 from typing import Any
 
+import exactattn as ea
 from exactattn.models.attention import Attention
 from exactattn.numbers import to_fmpq, to_fraction
 from exactattn.recovery.interpolate.rational_decoder import RationalArithmetic
@@ -39,15 +40,22 @@ def _system(c: Vector, r: Vector) -> list[list[Any]]:
     return [row + [-pole_sum(c, r, m) * power for power in row] for m, row in enumerate(powers, 1)]
 
 
-def _cleared_determinant(c: Vector, r: Vector) -> Any:
-    """The system's determinant times Π(m + r_h). Clearing each row's denominator leaves polynomials."""
-    rows = [[math.prod(m + r_h for r_h in r) * x for x in row] for m, row in enumerate(_system(c, r), 1)]
-    # Taking differences of rows keeps the determinant, and lowers the degrees that must be multiplied.
-    for start in range(1, len(rows)):
-        rows[start:] = [
-            [x - y for x, y in zip(row, above)] for above, row in zip(rows[start - 1 :], rows[start:])
-        ]
-    return (-1) ** len(r) * determinant(rows[::-1])
+def _cleared_rows(c: Vector, r: Vector) -> list[list[Any]]:
+    """The system with row m multiplied by Π(m + r_h), which leaves polynomials."""
+    rows = []
+    for m in range(1, 2 * len(r) + 1):
+        others = [math.prod(m + r_g for g, r_g in enumerate(r) if g != h) for h in range(len(r))]
+        Q, P = others[0] * (m + r[0]), sum(c_h * r_h * rest for c_h, r_h, rest in zip(c, r, others))
+        rows.append([factor * m**j for factor in (Q, -P) for j in range(len(r))])
+    return rows
+
+
+def _has_determinant(c: Vector, r: Vector, cleared: Any) -> Any:
+    """Whether the system's determinant times Π(m + r_h) is `cleared`."""
+    rows, system = ea.array(_cleared_rows(c, r)), ea.array(_system(c, r))
+    # A row holds values at m. Passing to coefficients divides the determinant by V's, and leaves few terms.
+    V = ea.array([[m**j for j in range(len(rows))] for m in range(1, len(rows) + 1)])
+    return all([rows == rows[:, :1] * system, ea.det(V) * determinant(ea.inverse(V) @ rows) == cleared])
 
 
 def _shape(c: Vector, r: Vector) -> Any:
@@ -79,7 +87,7 @@ def interpolation_determinant(c: Vector, r: Vector) -> Any:
     """For H = 1, …, 4 the linear system that R(1), …, R(2H) impose on P/Q has this determinant. So it has
     one solution exactly when the r_h are distinct and no c_h is zero."""
     return all(
-        _cleared_determinant(c[:H], r[:H]) == _constant(H) * _shape(c[:H], r[:H])
+        _has_determinant(c[:H], r[:H], _constant(H) * _shape(c[:H], r[:H]))
         for H in range(1, len(r) + 1)
     )
 
@@ -94,7 +102,7 @@ def interpolation_determinant(c: Vector, r: Vector) -> Any:
 @claim(c=reals(2), r=spaces.vectors(2, POSITIVE))
 def constant_one(c: Vector, r: Vector) -> Any:
     """The constant in the determinant is 1 for two heads, as it is for one."""
-    return _cleared_determinant(c, r) == _shape(c, r)
+    return _has_determinant(c, r, _shape(c, r))
 
 
 _SMALL = {"c": spaces.vectors(2), "r": spaces.vectors(2, spaces.rationals(1, 3, 1))}

@@ -107,13 +107,14 @@ def _is_the_series(a: Vector, s: Any, length: int) -> bool:
 
 def _taylor_argument(c: Vector, s: Vector, x: Any, length: int) -> bool:
     p, a, series = _weight(x, length), _taylor(1, length), [_taylor(s_k, length) for s_k in s]
-    return (
-        all(a_n != 0 for a_n in a)
-        and p * (ea.exp(x) + length - 1) == ea.exp(x)
-        and ea.derivative(lambda y: _weight(y, length), x) == p - p * p
-        and all(_is_the_series(terms, s_k, length) for terms, s_k in zip(series, s))
-        and [value(c, column) for column in zip(*series)] == [a[n] * _moment(c, s, n) for n in range(_TERMS)]
-    )
+    return all(
+        [
+            p * (ea.exp(x) + length - 1) == ea.exp(x),
+            ea.derivative(lambda y: _weight(y, length), x) == p - p * p,
+            *(_is_the_series(terms, s_k, length) for terms, s_k in zip(series, s)),
+            *(value(c, column) == a[n] * _moment(c, s, n) for n, column in enumerate(zip(*series))),
+        ]
+    ) and all(a_n != 0 for a_n in a)
 
 
 def _series_certificate(length: int, fact: str) -> Any:
