@@ -9,7 +9,8 @@ from typing import Any
 from flint import fmpq_mat, fmpz_mat, nmod_mat
 
 from exactattn._limits import check_bits, describe
-from exactattn.arrays import Array
+from exactattn.arrays import Array, array
+from exactattn.arrays.elimination import inverse
 from exactattn.errors import InputError
 from exactattn.models.outcome_model import OutcomeModel, all_rational
 from exactattn.numbers import as_typed, scalars, to_fmpq, to_fraction, to_text, vector
@@ -94,23 +95,13 @@ def _rational_scores(rows: Sequence[Sequence[Fraction]], weights: Sequence[Fract
     weighted = [[factor * entry for entry in row] for factor, row in zip(factors, table)]
     gram = A.transpose() * fmpz_mat(weighted)
     check_bits(A.ncols() * max(entry.bit_length() for entry in gram.entries()), "a leverage score")
-    inverse, denominator = fmpq_mat(gram).inv().numer_denom()
+    adjugate, denominator = fmpq_mat(gram).inv().numer_denom()
     return [
         to_fraction(to_fmpq(sum(x * y for x, y in zip(solved, row))) / denominator)
-        for solved, row in zip((A * inverse).tolist(), weighted)
+        for solved, row in zip((A * adjugate).tolist(), weighted)
     ]
 
 
-def _general_scores(rows: Sequence[Sequence[Any]], weights: Sequence[Any]) -> list[Any]:
-    """Weighted Gram–Schmidt: no pivoting and no square roots, so it serves balls and symbols alike."""
-    columns = [list(column) for column in zip(*rows)]
-    scores: list[Any] = [Fraction(0)] * len(rows)
-    while columns:
-        first, *columns = columns
-        terms = [u * (x * x) for u, x in zip(weights, first)]
-        norm = sum(terms)
-        scores = [score + term / norm for score, term in zip(scores, terms)]
-        for column in columns:
-            share = sum(u * x * y for u, x, y in zip(weights, first, column)) / norm
-            column[:] = [y - share * x for x, y in zip(first, column)]
-    return scores
+def _general_scores(A: Array, weights: Sequence[Any]) -> Array:
+    weighted = A * array(weights)[:, None]
+    return ((weighted @ inverse(A.T @ weighted)) * A).sum(axis=1)  # type: ignore[no-any-return]

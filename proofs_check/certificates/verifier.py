@@ -745,10 +745,11 @@ def outline(f: Poly) -> frozenset[int]:
 
 
 def cleared(f: Poly, is_wanted: Callable[[Atom], bool]) -> tuple[Poly, Poly]:
-    """g and a monomial m with f = g·m. In g the wanted atoms are unfolded, but for their powers below 1."""
-    factor = constant(1)
+    """g and one term m with f = g·m. In g the wanted atoms are unfolded, but for their powers below 1."""
+    f, factor = f.scaled(1 / f.content()), constant(f.content())
     while hidden := {x for m in f.terms for x, exponent in m if not 0 < exponent < 1 and is_wanted(x)}:
-        x = max(hidden, key=lambda x: (x.depth, x.serial))
+        # Those in the same variables come together, which keeps the sums short.
+        x = max(hidden, key=lambda x: (x.depth, sorted(y.serial for y in x.free), x.serial))
         groups: dict[int, list[tuple[Monomial, Number]]] = {}
         for monomial, coefficient in f:
             count, rest = divmod(dict(monomial).get(x, 0), 1)

@@ -20,7 +20,7 @@ from proofs_check.tracing.statements import Statement
 from proofs_check.tracing.telltales import telltale
 
 _MOST_PATHS = 4096
-_MOST_PATHS_ON_A_GRID = 256  # There the claim itself can be run instead.
+_PATHS_ON_A_GRID = (16, 256)  # There the claim itself can be run instead, and a path costs several instances.
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,14 @@ class _Tracing:
         self._finite = {key for key, space in claim.spaces.items() if not is_continuous(space)}
         self._has_reals = len(self._finite) < len(claim.spaces)
         self._pinned: set[str] = set()
+        fewest, most = _PATHS_ON_A_GRID
+        self._most_paths = (
+            _MOST_PATHS if self._has_reals else max(fewest, min(most, self._size(self._finite) // 8))
+        )
+
+    def _size(self, keys: set[str]) -> int:
+        leaves = (leaf for key in keys for leaf in self._claim.spaces[key].leaves())
+        return math.prod(leaf.size for leaf in leaves if isinstance(leaf, Finite))
 
     def traced(self) -> Traced | None:
         """Finite arguments that the claim cannot take as symbols are pinned, and it is traced again."""
@@ -98,10 +106,8 @@ class _Tracing:
 
     def _is_futile(self) -> bool:
         """Whether pinning gives too many paths, or would only run a grid once more."""
-        count = math.prod(leaf.size for key in self._pinned for leaf in self._claim.spaces[key].leaves())  # type: ignore[attr-defined]
-        if self._has_reals or self._guide is not None:
-            return count > _MOST_PATHS
-        return count > _MOST_PATHS_ON_A_GRID or self._pinned == self._finite
+        is_all = self._pinned == self._finite and not self._has_reals and self._guide is None
+        return is_all or self._size(self._pinned) > self._most_paths
 
     def _prepared(self) -> tuple[dict[str, Binding], Explorer]:
         binder = Binder(self._claim.spaces)
@@ -119,7 +125,7 @@ class _Tracing:
         return bindings, Explorer(
             work,
             variables,
-            most_paths=_MOST_PATHS if self._has_reals else _MOST_PATHS_ON_A_GRID,
+            most_paths=self._most_paths,
             guide=None if self._guide is None else Traced(None, bindings).values(self._guide),  # type: ignore[arg-type]
             stops_at_objections=self._can_go_on or not self._has_reals,
             members=[list(getattr(binding, "members", ())) for binding in bindings.values()],
@@ -150,7 +156,7 @@ class _Tracing:
         compared = [
             event.expression for run in runs for event in run.events if event.kind in ("fork", "assume")
         ]
-        compared += [run.result for run in runs if run.result is not None]
+        compared += [run.result for run in runs if run.result is not None] + [statement.conclusion]
         is_pinned = any(run.pins for run in runs)
         is_free = claim.spaces and not is_pinned and not any(map(_is_single, claim.spaces.values()))
         if is_free and not (mentions_a_name(*compared) or runs[0].result is None or objection or failure):

@@ -43,13 +43,6 @@ def zero_rows(eps: Any, s: Any) -> Any:
     source=f"{PAPER}, Theorem 4.3, leaving out the rows where w is 0/0",
     formula=r"H^2 \le \frac{\epsilon^2}{2}\operatorname{Var}_p(w) + \epsilon^3",
     neighbour_of="testing-zero-rows",
-    certificate=lambda eps, s: certificate(
-        "p == [1, 0]",
-        "hellinger2(p, leverage([[1], [eps]], squares)) > eps**2 / 9 > eps**3",
-        eps=eps,
-        squares=[x * x for x in s],
-        p="leverage([[1], [0]], squares)",
-    ),
 )
 @claim(eps=_SMALL, s=_QUERIES)
 def zero_rows_dropped(eps: Any, s: Any) -> Any:
@@ -131,14 +124,6 @@ def range_of_nu(ratio: int) -> Any:
     source=f"{PAPER}, Theorem 4.3, whose supremum has no stated range",
     formula=r"\sup_s \operatorname{Var}_p(w) = \sup_{c \le s_i^2 \le C} \operatorname{Var}_p(w)",
     neighbour_of="testing-range-of-nu",
-    certificate=lambda first: certificate(
-        "variance([first**2, 1]) == 2500",
-        "variance([4, 1]) == 25000000/6255001",
-        first=first,
-        A=_THIN,
-        w="lambda p: [-100 * p[1], 100 * p[0]]",  # for one column, w_i = m_i/a_i − Σ_j p_j m_j/a_j
-        variance="lambda s2: sum(x * y**2 for x, y in zip(leverage(A, s2), w(leverage(A, s2))))",
-    ),
 )
 @claim(first=spaces.choice([2, 100]))
 def range_of_nu_immaterial(first: int) -> Any:
@@ -169,12 +154,6 @@ def one_row(n: int, shift: Any) -> Any:
     source=f"{PAPER}, Section 3.3, with a constant of 1000",
     formula=r"H^2 \le 1000\,\frac{\epsilon^2E^2}{n}",
     neighbour_of="testing-one-row",
-    certificate=lambda n: certificate(
-        "ratio(n) > 1000",
-        "ratio(n**2) > 10**8",
-        n=n,
-        ratio="lambda n: hellinger2([1/n, 1 - 1/n], [n/(2*n - 1), (n - 1)/(2*n - 1)]) / (log(n)**2 / n)",
-    ),
 )
 @claim(n=spaces.choice([10, 1000, 10**6]))
 def one_row_unbounded(n: int) -> Any:

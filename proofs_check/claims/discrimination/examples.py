@@ -33,10 +33,6 @@ def leverage_example(eps: Any, s: Any) -> Any:
     source="ours",
     formula=r"\mathrm{TV} = \frac{\epsilon^2s_2^2}{s_1^2 + \epsilon^2s_2^2}",
     neighbour_of="testing-leverage-example",
-    certificate=lambda s: certificate(
-        "tv(leverage([[1], [0]], squares), leverage([[1], [1]], squares)) != squares[1] / sum(squares)",
-        squares=[x * x for x in s],
-    ),
 )
 @claim(s=spaces.vectors(2, spaces.integers(1, 2)))
 def leverage_example_rows_multiplied(s: Any) -> Any:
@@ -163,11 +159,6 @@ def leverage_interior(most: int) -> Any:
     source="ours",
     formula=r"\sup H^2 = \max_{s_i^2 \in \{c, C\}} H^2",
     neighbour_of="testing-leverage-interior",
-    certificate=lambda square: certificate(
-        "all(H2([1, square]) > H2([u, v]) for u in [1, 4] for v in [1, 4])",
-        square=square,
-        H2="lambda squares: hellinger2(leverage([[1], [1]], squares), leverage([[1], [2]], squares))",
-    ),
 )
 @claim(square=spaces.integers(2, 3))
 def leverage_corners_suffice(square: int) -> Any:

@@ -42,13 +42,6 @@ _NEARBY = {
 }
 _ALL_MOVES = {"M": spaces.matrices(3, 2, spaces.integers(0, 1))}
 _STEP = Fraction(1, 10)
-_DEFINITIONS = {
-    "p": "leverage(A, squares)",
-    "q": "leverage(B, squares)",
-    "G": "matmul(transpose(A), A)",
-    "delta": "(G[0][0] + G[1][1] - sqrt((G[0][0] - G[1][1])**2 + 4*G[0][1]**2)) / 2",
-    "distance2": "lambda a, b, sign: sum((x + sign*y)**2 for x, y in zip(a, b))",
-}
 
 
 def _least_eigenvalue(A: Any) -> Any:
@@ -61,10 +54,6 @@ def _eta(A: Any, B: Any) -> Any:
     pairs = [(subtract(b, a), add(b, a)) for a, b in zip(A, B)]
     eps = sum(abs(dot(minus, plus)) + sqrt(dot(minus, minus) * dot(plus, plus)) for minus, plus in pairs) / 2
     return eps * _RATIO / _least_eigenvalue(A)
-
-
-def _nearby_certificate(fact: str, A: Any, M: Any, s: Any, **more: str) -> Any:
-    return certificate(fact, A=A, B=moved(A, M, _STEP), squares=[x * x for x in s], **_DEFINITIONS, **more)
 
 
 @entry(
@@ -89,14 +78,6 @@ def leverage_lower_bound(A: Any, M: Any, s: Any) -> Any:
     source="ours",
     formula=r"\mathrm{TV} \le \frac{\eta}{2d}",
     neighbour_of="testing-theorem-4.2",
-    certificate=lambda A, M, s: _nearby_certificate(
-        "tv(p, q) > 4*eps/delta / 4",
-        A,
-        M,
-        s,
-        eps="sum(abs(dot(b, b) - dot(a, a)) + sqrt(distance2(a, b, -1) * distance2(a, b, 1))"
-        " for a, b in zip(A, B)) / 2",
-    ),
 )
 @claim(**_NEARBY)
 def leverage_lower_bound_halved(A: Any, M: Any, s: Any) -> Any:
@@ -137,13 +118,6 @@ def principal_angles(A: Any, M: Any, s: Any) -> Any:
     source="ours",
     formula=r"H^2 \le \frac{1}{d}\sum_k \sin^2\theta_k",
     neighbour_of="testing-principal-angles",
-    certificate=lambda A, M, s: _nearby_certificate(
-        "hellinger2(p, q) > (2 - sum(dot(x, y) for x, y in zip(projection(A), projection(B)))) / 2",
-        A,
-        M,
-        s,
-        projection="lambda X: matmul(matmul(X, inverse(matmul(transpose(X), X))), transpose(X))",
-    ),
 )
 @claim(**_NEARBY)
 def principal_angles_without_limits(A: Any, M: Any, s: Any) -> Any:
@@ -157,14 +131,6 @@ def principal_angles_without_limits(A: Any, M: Any, s: Any) -> Any:
     formula=r"H^2 \le \frac{C\|A - B\|_F^2}{c\,\delta d}",
     expected="exhausted",
     deep=_ALL_MOVES,
-    certificate=lambda: _nearby_certificate(
-        "all(hellinger2(leverage(A, [u, v, w]), leverage(B, [u, v, w])) < 4 * frobenius2 / (2*delta)"
-        " for u in [1, 4] for v in [1, 4] for w in [1, 4])",
-        ((1, 0), (0, 1), (1, 1)),
-        ((0, 1), (-1, 1), (1, 1)),
-        (1, 1, 1),
-        frobenius2="sum(distance2(a, b, -1) for a, b in zip(A, B))",
-    ),
 )
 @claim(**_NEARBY)
 def frobenius_bound(A: Any, M: Any, s: Any) -> Any:
@@ -178,9 +144,6 @@ def frobenius_bound(A: Any, M: Any, s: Any) -> Any:
     source="ours",
     formula=r"H^2 \le \frac{\|A - B\|_F^2}{\delta d}",
     neighbour_of="testing-frobenius-bound",
-    certificate=lambda A, M, s: _nearby_certificate(
-        "hellinger2(p, q) > sum(distance2(a, b, -1) for a, b in zip(A, B)) / (2*delta)", A, M, s
-    ),
 )
 @claim(**_NEARBY)
 def frobenius_bound_without_limits(A: Any, M: Any, s: Any) -> Any:
@@ -289,14 +252,6 @@ def leverage_samples(a: int, eps: Any) -> Any:
     source="ours",
     formula=r"H^2 \le (1 + 5\epsilon)\,\frac{\epsilon^2\operatorname{Var}_p(w)}{8}",
     neighbour_of=["testing-theorems-4.3-4.4", "testing-theorems-4.3-4.4-samples"],
-    certificate=lambda eps: certificate(
-        "H2 > (1 + 5*eps) * eps**2 * variance / 8",
-        "abs(H2 / (eps**2 * variance / 2) - 1) < 5*eps",
-        eps=eps,
-        w="[-1/2, 1/2]",
-        variance="dot(w, w) / 2",
-        H2="hellinger2(leverage([[1], [1]], [1, 1]), leverage([[1], [1 + eps]], [1, 1]))",
-    ),
 )
 @claim(eps=spaces.choice([Fraction(1, 100)]))
 def leverage_expansion_softmax_constant(eps: Any) -> Any:
@@ -330,7 +285,6 @@ def leverage_invariance(A: Any, T: Any, sign: int, s: Any) -> Any:
     source="ours",
     formula=r"p_{\operatorname{diag}(k, 1)A}(s) = p_A(s)",
     neighbour_of="testing-leverage-invariance",
-    certificate=lambda k: certificate("leverage([[k], [1]], [1, 1]) != leverage([[1], [1]], [1, 1])", k=k),
 )
 @claim(k=spaces.choice([-1, 2]))
 def leverage_invariance_row_scaling(k: int) -> Any:

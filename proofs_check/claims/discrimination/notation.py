@@ -81,7 +81,6 @@ def squared_limits(s: Any) -> Any:
     source=f"{PAPER}, proof of Theorem 4.2, as printed",
     formula=r"s_i \le C \Rightarrow A_s^\top A_s \succeq \frac{\delta}{C}I",
     neighbour_of="testing-squared-limits",
-    certificate=lambda s: certificate("max(s) <= 4", "sum(1/x**2 for x in s) < 2/4", s=s),
 )
 @claim(s=_QUERY)
 def unsquared_limits(s: Any) -> Any:

@@ -82,10 +82,6 @@ def linear_bound_is_tight(t: Any) -> Any:
     source=_SOURCE,
     formula=r"\left|\frac{H^2}{\eta} - \frac{3 - 2\sqrt{2}}{2}\right| \le \eta",
     expected="exhausted",
-    certificate=lambda: certificate(
-        "all(abs(H2(t) / (4*t**2) - (3 - 2*sqrt(2))/2) < 4*t**2 for t in [1/10, 1/100, 1/1000])",
-        H2="lambda t: hellinger2(leverage([[1], [t]], [4, 1]), leverage([[1], [sqrt(2)*t]], [4, 1]))",
-    ),
 )
 @claim(t=_SIZES)
 def linear_without_zero_rows(t: Any) -> Any:

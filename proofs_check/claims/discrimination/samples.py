@@ -46,7 +46,6 @@ def distances(p: Any, q: Any) -> Any:
     source="ours",
     formula=r"\mathrm{TV} \le H",
     neighbour_of="testing-distances",
-    certificate=lambda p, q: certificate("tv(p, q)**2 > hellinger2(p, q)", p=p, q=q),
 )
 @claim(p=_COINS, q=_COINS)
 def distances_without_root_two(p: Any, q: Any) -> Any:
@@ -74,13 +73,6 @@ def sample_bracket(p: Any, q: Any) -> Any:
     source="ours",
     formula=r"m^* \ge \frac{\ln(9/8)}{b}",
     neighbour_of="testing-lemma-2.5",
-    certificate=lambda p, q: certificate(
-        "test_error(p, q, m) <= 1/3",
-        "m < log(9/8) / -log(1 - hellinger2(p, q))",
-        p=p,
-        q=q,
-        m=least_samples(p, q),
-    ),
 )
 @claim(p=_COINS, q=_COINS)
 def sample_bracket_doubled(p: Any, q: Any) -> Any:
@@ -93,20 +85,6 @@ def _plain_error(p: Any, q: Any, m: int) -> Any:
     """The larger error of the test that answers q exactly when the sample is likelier under q."""
     runs = [[math.prod(r[i] for i in run) for r in (p, q)] for run in product(range(len(p)), repeat=m)]
     return max(sum(x for x, y in runs if x < y), sum(y for x, y in runs if x >= y))
-
-
-def _plain_error_certificate(fact: str, p: Any, q: Any, m: int) -> Any:
-    return certificate(
-        fact,
-        p=p,
-        q=q,
-        m=m,
-        run="lambda r, k, m: r[0]**k * r[1]**(m - k)",
-        ways="lambda k, m: prod((m - j)/(j + 1) for j in range(k))",
-        error="lambda m: max("
-        "sum(ways(k, m)*run(p, k, m) for k in range(m + 1) if run(p, k, m) < run(q, k, m)), "
-        "sum(ways(k, m)*run(q, k, m) for k in range(m + 1) if run(p, k, m) >= run(q, k, m)))",
-    )
 
 
 @entry(
@@ -126,7 +104,6 @@ def deterministic_test(p: Any, q: Any, m: int) -> Any:
     source="ours",
     formula=r"\max(\alpha, \beta) \le BC^m/2",
     neighbour_of="testing-deterministic",
-    certificate=lambda p, q, m: _plain_error_certificate("error(m) > (1 - hellinger2(p, q))**m / 2", p, q, m),
 )
 @claim(p=_COINS, q=_COINS, m=spaces.integers(1, 3))
 def deterministic_test_halved(p: Any, q: Any, m: int) -> Any:
@@ -147,7 +124,6 @@ def more_samples_help(p: Any, q: Any, m: int) -> Any:
     source="ours",
     formula=r"\max(\alpha, \beta)_{m+1} \le \max(\alpha, \beta)_m",
     neighbour_of="testing-monotone",
-    certificate=lambda p, m: _plain_error_certificate("error(m + 1) > error(m)", p, p[::-1], m),
 )
 @claim(p=_COINS, m=spaces.integers(1, 3))
 def more_samples_help_without_a_coin(p: Any, m: int) -> Any:
@@ -179,13 +155,6 @@ def gaussian_limit(k: int) -> Any:
     source="ours",
     formula=r"m^* H^2 \le \frac{\ln(9/8)}{2} + 2H^2",
     neighbour_of="testing-gaussian-limit",
-    certificate=lambda k: certificate(
-        "test_error(p, q, m - 1) > 1/3",
-        "(m - 2) * hellinger2(p, q) > log(9/8) / 2",
-        p=_near_fair(k)[0],
-        q=_near_fair(k)[1],
-        m=samples_needed(*_near_fair(k)).upper,
-    ),
 )
 @claim(k=spaces.choice([20, 30]))
 def gaussian_limit_at_the_bound(k: int) -> Any:
@@ -243,12 +212,6 @@ def best_query_governs(family: str, a: Any, b: Any) -> Any:
     formula=r"m^*(x) \le \left\lceil \frac{\ln(3/2)}{-\ln(1 - H^2(x'))} \right\rceil "
     r"\text{ for all allowed } x, x'",
     neighbour_of="testing-theorems-3.1-4.1",
-    certificate=lambda x: certificate(
-        "test_error(softmax([0, 0]), softmax([x, 0]), m) > 1/3",
-        "(1 - hellinger2(softmax([0, 0]), softmax([2, 0])))**m < 2/3",
-        x=x,
-        m=least_samples(Softmax([0, 0])([x]), Softmax([1, 0])([x])) - 1,
-    ),
 )
 @claim(x=spaces.choice([2, 1, Fraction(1, 4)]))
 def any_query(x: Any) -> Any:

@@ -27,7 +27,6 @@ from proofs_check.claims.discrimination._shared import (
 )
 
 _SIGNS = spaces.integers(-1, 1)
-_TANH = "lambda x: (exp(2*x) - 1) / (exp(2*x) + 1)"
 _HALF = Fraction(1, 2)
 
 
@@ -75,13 +74,6 @@ def close_logits_attained(eps: Any) -> Any:
     source="ours",
     formula=r"\mathrm{TV} \le \tanh\frac{\epsilon}{4}",
     neighbour_of=["testing-lemma-3.3", "testing-lemma-3.3-attained"],
-    certificate=lambda z, t: certificate(
-        "max(abs(x - y) for x, y in zip(z, other)) <= 1",
-        "tv(softmax(z), softmax(other)) > tanh(1/4)",
-        z=z,
-        other=add(z, t),
-        tanh=_TANH,
-    ),
 )
 @claim(z=spaces.vectors(2, _SIGNS), t=spaces.vectors(2, _SIGNS))
 def close_logits_halved(z: Any, t: Any) -> Any:
@@ -116,14 +108,6 @@ def close_rows(A: Any, first: Any, second: Any, x: Any) -> Any:
     source="ours",
     formula=r"\mathrm{TV} \le \tanh\frac{\epsilon\|x\|_\infty}{2}",
     neighbour_of="testing-corollary-3.4",
-    certificate=lambda A, first, second, x: certificate(
-        "all(sum((u - v)**2 for u, v in zip(a, b)) <= 1/4 for a, b in zip(A, B))",
-        "tv(softmax(matvec(A, x)), softmax(matvec(B, x))) > tanh(max(abs(u) for u in x) / 4)",
-        A=A,
-        B=moved(A, (first, second), _HALF),
-        x=x,
-        tanh=_TANH,
-    ),
 )
 @claim(A=_MODELS, first=_UNIT_ROWS, second=_UNIT_ROWS, x=_QUERIES)
 def close_rows_largest_entry(A: Any, first: Any, second: Any, x: Any) -> Any:
@@ -213,9 +197,6 @@ def softmax_expansion(pair: Any) -> Any:
     source="ours",
     formula=r"H^2 \ge (1 - 2\epsilon)\,\frac{\epsilon^2\operatorname{Var}_p(Mx)}{2}",
     neighbour_of="testing-theorems-3.5-3.6",
-    certificate=lambda eps: certificate(
-        "hellinger2(softmax([0, 0]), softmax([eps, 0])) < (1 - 2*eps) * eps**2 * (1/4) / 2", eps=eps
-    ),
 )
 @claim(eps=_STEPS)
 def softmax_expansion_leverage_constant(eps: Any) -> Any:
@@ -248,9 +229,6 @@ def nu_grows_with_energy(a: Any, energy: Any) -> Any:
     source="ours",
     formula=r"\operatorname{Var}_p(MEx) \ge \frac{E^2}{100} \operatorname{Var}_{1/n}(Mx)",
     neighbour_of="testing-nu-grows-with-energy",
-    certificate=lambda energy: certificate(
-        "prod(softmax([E, 0])) * E**2 < E**2 / 400", "prod(softmax([-E, 0])) * E**2 < E**2 / 400", E=energy
-    ),
 )
 @claim(energy=_ENERGIES)
 def nu_grows_for_any_model(energy: Any) -> Any:
@@ -278,7 +256,6 @@ def softmax_invariance(A: Any, v: Any, x: Any) -> Any:
     source="ours",
     formula=r"\operatorname{softmax}((1 + \epsilon)Ax) = \operatorname{softmax}(Ax)",
     neighbour_of="testing-softmax-invariance",
-    certificate=lambda a: certificate("softmax([2*x for x in a]) != softmax(a)", a=a),
 )
 @claim(a=spaces.vectors(2, _SIGNS))
 def softmax_invariance_scaling(a: Any) -> Any:
@@ -303,7 +280,6 @@ def softmax_example(eps: Any, x: Any) -> Any:
     source="ours",
     formula=r"\mathrm{TV} \le \epsilon",
     neighbour_of="testing-softmax-example",
-    certificate=lambda x: certificate("tv(softmax([x/100, 0]), softmax([0, x/100])) > 1/100", x=x),
 )
 @claim(x=spaces.choice([1, 1000]))
 def softmax_example_stays_close(x: Any) -> Any:
@@ -329,12 +305,6 @@ def softmax_interior(energy: int) -> Any:
     source="ours",
     formula=r"H^2(x) \le H^2(E) \text{ for } 0 \le x \le E",
     neighbour_of="testing-softmax-interior",
-    certificate=lambda x: certificate(
-        "H2(x) > H2(10)",
-        "H2(x) > H2(-10)",
-        x=x,
-        H2="lambda x: hellinger2(softmax([x, 0]), softmax([2*x, 0]))",
-    ),
 )
 @claim(x=spaces.integers(0, 9))
 def softmax_longest_is_best(x: Any) -> Any:

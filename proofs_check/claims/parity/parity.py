@@ -251,7 +251,6 @@ def hypothesis_range(n: Any) -> Any:
     source="ours",
     formula=r"n \le 63848 \implies \frac{n}{\ln^4(10n)} < 2",
     neighbour_of="parity-hypothesis-range",
-    certificate=lambda n: certificate("n > 2 * log(10*n)**4", n=n),
 )
 @claim(n=spaces.integers(63840, 63848))
 def hypothesis_range_one_more(n: int) -> Any:

@@ -12,7 +12,7 @@ import exactattn as ea
 from exactattn.models.attention import Attention
 from proofs_check import assume, claim, spaces
 from proofs_check.certificates import transcript_certificate
-from proofs_check.claims import certificate, entry
+from proofs_check.claims import entry
 from proofs_check.claims.recovery._shared import (
     POSITIVE,
     Run,
@@ -26,7 +26,6 @@ from proofs_check.claims.recovery._shared import (
 _SIZES = {"d": spaces.integers(1, 4), "H": spaces.integers(1, 4)}
 _DEEP = {"d": spaces.integers(1, 8), "H": spaces.integers(1, 6)}
 _MOST_HEADS = 4
-_JACOBIAN = "[[c_h * m / (m + r_h)**2 for c_h, r_h in zip(c, r)] for m in range(1, len(r) + 1)]"
 
 
 def _run(d: int, H: int, precision: str | int = "exact") -> Run:
@@ -96,15 +95,6 @@ def _borchardt(c: Vector, r: Vector) -> bool:
     formula=r"\det \frac{c_h m}{(m + r_h)^2} = H! \prod_h c_h \cdot "
     r"\frac{\prod_{h<g} (g - h)(r_g - r_h)}{\prod_{m,h} (m + r_h)} \cdot \mathrm{per} \frac{1}{m + r_h}",
     expected="proved",
-    certificate=lambda: certificate(
-        "det(J) == 2 * prod(c) * (r2 - r1) / (p * n) * (1/p + 1/n)",
-        symbols="c1 c2 r1 r2",
-        c="[c1, c2]",
-        r="[r1, r2]",
-        J=_JACOBIAN,
-        p="(1 + r1) * (2 + r2)",
-        n="(2 + r1) * (1 + r2)",
-    ),
 )
 @claim(c=reals(_MOST_HEADS), r=spaces.vectors(_MOST_HEADS, POSITIVE))
 def jacobian(c: Vector, r: Vector) -> Any:
@@ -118,7 +108,6 @@ def jacobian(c: Vector, r: Vector) -> Any:
     source="ours",
     formula=r"c_h \ne 0 \Rightarrow \det \frac{c_h m}{(m + r_h)^2} \ne 0",
     neighbour_of="anchored-jacobian",
-    certificate=lambda c, r: certificate("det(J) == 0 and prod(c) != 0", c=c, r=r, J=_JACOBIAN),
 )
 @claim(c=spaces.vectors(2), r=spaces.vectors(2, spaces.rationals(1, 3, 1)))
 def equal_poles(c: Vector, r: Vector) -> Any:

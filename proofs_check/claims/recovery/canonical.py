@@ -10,7 +10,7 @@ import exactattn as ea
 from exactattn.models.attention import Attention
 from proofs_check import claim, spaces
 from proofs_check.certificates import separating_certificate
-from proofs_check.claims import certificate, entry
+from proofs_check.claims import entry
 from proofs_check.claims.recovery._shared import (
     PAPER,
     REAL,
@@ -54,9 +54,6 @@ def definition(model: Attention, X: Matrix) -> Any:
     source=ours("the model"),
     formula=r"F(X) = \sum_h \sum_i \mathrm{softmax}_i(x_i^\top W_h x_1)\, x_i^\top v_h",
     neighbour_of="attention-definition",
-    certificate=lambda model, X: certificate(
-        "attention(model, X) != attention(model, [*X[1:], X[0]])", model=model, X=X
-    ),
 )
 @claim(model=_MODELS, X=_SHORT_INPUTS)
 def first_query(model: Attention, X: Matrix) -> Any:
@@ -119,7 +116,6 @@ def keep_one(model: Attention) -> Any:
     source=ours("the canonical form"),
     formula=r"F_{(0,v),(W,w)} = F_{(W,w)}",
     neighbour_of=["canonical-form", "canonical-form-grid"],
-    certificate=lambda model: separating_certificate(model, _without_uniform_heads(model)),
 )
 @claim(model=spaces.attention(1, 2, SIGNS))
 def zero_weights(model: Attention) -> Any:

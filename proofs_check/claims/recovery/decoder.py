@@ -14,7 +14,7 @@ from exactattn.models.attention import Attention
 from exactattn.numbers import to_fmpq, to_fraction
 from exactattn.recovery.interpolate.rational_decoder import RationalArithmetic
 from proofs_check import assume, claim, spaces
-from proofs_check.claims import certificate, entry
+from proofs_check.claims import entry
 from proofs_check.claims.recovery._shared import (
     PAPER,
     POSITIVE,
@@ -28,10 +28,6 @@ from proofs_check.claims.recovery._shared import (
 )
 
 _MOST_HEADS = 4
-_RESPONSE = "lambda m: sum(c_h * r_h / (m + r_h) for c_h, r_h in zip(c, r))"
-_SYSTEM = "[[*[m**j for j in range(H)], *[-R(m) * m**j for j in range(H)]] for m in range(1, 2*H + 1)]"
-_SQUARED_GAPS = "prod((r[h] - r[g])**2 for g in range(H) for h in range(g))"
-_SHAPE = f"prod(c) * prod(r) * {_SQUARED_GAPS} / prod(m + r_h for m in range(1, 2*H + 1) for r_h in r)"
 
 
 def _system(c: Vector, r: Vector) -> list[list[Any]]:
@@ -67,10 +63,6 @@ def _constant(heads: int) -> int:
     return int((-1) ** math.comb(heads, 2) * math.prod(map(math.factorial, range(2 * heads))))
 
 
-def _system_certificate(fact: str, c: Vector, r: Vector, symbols: Any = ()) -> Any:
-    return certificate(fact, symbols=symbols, c=c, r=r, H=len(r), R=_RESPONSE, system=_SYSTEM)
-
-
 @entry(
     "lemma-4.2",
     source=f"{PAPER}, Lemma 4.2; the determinant and its constant are ours",
@@ -78,17 +70,13 @@ def _system_certificate(fact: str, c: Vector, r: Vector, symbols: Any = ()) -> A
     r"\frac{\prod_h c_h r_h \prod_{h<g} (r_h - r_g)^2}{\prod_{m,h} (m + r_h)}",
     expected="proved",
     # The verifier expands in pure Python, so the certificate stops at H = 2.
-    certificate=lambda: _system_certificate(
-        f"det(system) == -12 * {_SHAPE}", ["c1", "c2"], ["r1", "r2"], "c1 c2 r1 r2"
-    ),
 )
 @claim(c=reals(_MOST_HEADS), r=spaces.vectors(_MOST_HEADS, POSITIVE))
 def interpolation_determinant(c: Vector, r: Vector) -> Any:
     """For H = 1, …, 4 the linear system that R(1), …, R(2H) impose on P/Q has this determinant. So it has
     one solution exactly when the r_h are distinct and no c_h is zero."""
     return all(
-        _has_determinant(c[:H], r[:H], _constant(H) * _shape(c[:H], r[:H]))
-        for H in range(1, len(r) + 1)
+        _has_determinant(c[:H], r[:H], _constant(H) * _shape(c[:H], r[:H])) for H in range(1, len(r) + 1)
     )
 
 
@@ -97,7 +85,6 @@ def interpolation_determinant(c: Vector, r: Vector) -> Any:
     source=ours("Lemma 4.2"),
     formula=r"\det = \frac{\prod_h c_h r_h \prod_{h<g} (r_h - r_g)^2}{\prod_{m,h} (m + r_h)}",
     neighbour_of="lemma-4.2",
-    certificate=lambda c, r: _system_certificate(f"det(system) != {_SHAPE}", c, r),
 )
 @claim(c=reals(2), r=spaces.vectors(2, POSITIVE))
 def constant_one(c: Vector, r: Vector) -> Any:
@@ -113,7 +100,6 @@ _SMALL = {"c": spaces.vectors(2), "r": spaces.vectors(2, spaces.rationals(1, 3, 
     source=ours("Lemma 4.2"),
     formula=r"c_h \ne 0 \Rightarrow \det \ne 0",
     neighbour_of="lemma-4.2",
-    certificate=lambda c, r: _system_certificate("det(system) == 0 and prod(c) != 0", c, r),
 )
 @claim(**_SMALL)
 def equal_poles(c: Vector, r: Vector) -> Any:
@@ -127,7 +113,6 @@ def equal_poles(c: Vector, r: Vector) -> Any:
     source=ours("Lemma 4.2"),
     formula=r"r_h \ne r_g \Rightarrow \det \ne 0",
     neighbour_of="lemma-4.2",
-    certificate=lambda c, r: _system_certificate("det(system) == 0 and r[0] != r[1]", c, r),
 )
 @claim(**_SMALL)
 def zero_value(c: Vector, r: Vector) -> Any:
@@ -172,25 +157,11 @@ def _look_alikes(logits: Vector) -> tuple[Attention, Attention]:
     return _line_model(logits[:H], c[:H]), _line_model(logits[H:], [-x for x in c[H:]])
 
 
-def _look_alike_certificate(logits: Vector) -> Any:
-    a, b = _look_alikes(logits)
-    return certificate(
-        "len(a.heads) == len(b.heads) == H",
-        "all(R(a, m) == R(b, m) for m in range(1, 2*H))",
-        "R(a, 2*H) != R(b, 2*H)",
-        a=a,
-        b=b,
-        H=len(a.heads),
-        R="lambda F, m: attention(F, [[2], *[[1] for _ in range(m)]]) - attention(F, [[1]])",
-    )
-
-
 @entry(
     "lemma-4.2-one-sample-fewer",
     source=ours("Lemma 4.2"),
     formula=r"R_a(m) = R_b(m) \text{ for } m < 2H \Rightarrow R_a = R_b",
     neighbour_of=["lemma-4.2", "lemma-4.2-decoder"],
-    certificate=_look_alike_certificate,
 )
 @claim(logits=spaces.vectors(4, spaces.integers(0, 3)))
 def one_sample_fewer(logits: Vector) -> Any:

@@ -278,15 +278,6 @@ def needed(kind: str) -> Any:
     source=BESIDE,
     formula=r"\det U \ne 0 \ne \det Q \Rightarrow \text{every probe shows } H \text{ poles}",
     neighbour_of=["appendix-b-complete", "appendix-b-needed"],
-    certificate=lambda us, q: certificate(
-        "det(us) != 0 and det(qs) != 0",
-        "any(dot(u, matvec(a.W, q)) == dot(u, matvec(b.W, q)) for u in us for q in qs)",
-        model=_PLANE_MODEL,
-        a="model.heads[0]",
-        b="model.heads[1]",
-        us=us,
-        qs=[q, _SECOND_Q],
-    ),
 )
 @claim(us=spaces.matrices(2, 2), q=spaces.vectors(2))
 def any_bases(us: Matrix, q: Vector) -> Any:

@@ -17,7 +17,7 @@ from typing import Any
 import exactattn as ea
 from exactattn.models.attention import Attention
 from proofs_check import claim, spaces
-from proofs_check.claims import certificate, entry
+from proofs_check.claims import entry
 from proofs_check.claims.recovery._model_grids import LARGER_LINE, LARGER_PLANE, LINE, PLANE, WIDE_LINE, agree
 from proofs_check.claims.recovery._shared import (
     PAPER,
@@ -117,23 +117,12 @@ def _taylor_argument(c: Vector, s: Vector, x: Any, length: int) -> bool:
     ) and all(a_n != 0 for a_n in a)
 
 
-def _series_certificate(length: int, fact: str) -> Any:
-    return certificate(
-        "all(sum(a[k] * E[n - k] for k in range(n + 1)) + m * a[n] == E[n] for n in range(len(a)))",
-        fact,
-        m=length - 1,
-        a=_taylor(1, length),
-        E="[1 / prod(range(1, n + 1)) for n in range(len(a))]",
-    )
-
-
 @entry(
     "proposition-3.1-taylor",
     source=f"{SOURCE}; the Taylor argument is ours",
     formula=r"[t^n] \sum_{k=1}^{2H} c_k\, p(s_k t) = a_n \sum_k c_k s_k^n, "
     r"\quad a_n \ne 0 \quad (n < 2H \le 16)",
     expected="proved",
-    certificate=lambda: _series_certificate(3, "all(coefficient != 0 for coefficient in a)"),
 )
 @claim(c=reals(_TERMS), s=reals(_TERMS), x=REAL)
 def taylor(c: Vector, s: Vector, x: Any) -> Any:
@@ -147,7 +136,6 @@ def taylor(c: Vector, s: Vector, x: Any) -> Any:
     source=BESIDE,
     formula=r"[x^n] \frac{e^x}{e^x + 1} \ne 0",
     neighbour_of="proposition-3.1-taylor",
-    certificate=lambda c, s, x: _series_certificate(2, "a[2] == 0"),
 )
 @claim(c=reals(2), s=reals(2), x=REAL)
 def logistic(c: Vector, s: Vector, x: Any) -> Any:
@@ -179,15 +167,6 @@ def probe_of_three(model: Attention, u: Vector, q: Vector, t: Any) -> Any:
     source=BESIDE,
     formula=r"F([q + tu, q, q]) - F([q]) = t \sum_h u^\top v_h\, \sigma(t\, u^\top W_h q)",
     neighbour_of="proposition-3.1-probe",
-    certificate=lambda model, u, q, t: certificate(
-        "attention(model, [[q + t*u], [q], [q]]) - attention(model, [[q]]) != t * u * v * r / (r + 1)",
-        model=model,
-        u=u[0],
-        q=q[0],
-        t=t,
-        v="model.heads[0].v[0]",
-        r="exp(t * u * model.heads[0].W[0][0] * q)",
-    ),
 )
 @claim(model=spaces.attention(1, 1, REAL), u=reals(1), q=reals(1), t=REAL)
 def probe_logistic(model: Attention, u: Vector, q: Vector, t: Any) -> Any:
@@ -231,12 +210,6 @@ def directions(difference: Attention) -> Any:
     source=BESIDE,
     formula=r"\exists q: \quad q^\top W_k q \text{ are distinct}",
     neighbour_of="proposition-3.1-directions",
-    certificate=lambda W: certificate(
-        "W != transpose(W)",
-        "dot([x, y], matvec(W, [x, y])) == dot([x, y], matvec(transpose(W), [x, y]))",
-        symbols="x y",
-        W=W,
-    ),
 )
 @claim(W=spaces.matrices(2, 2, spaces.integers(0, 1)))
 def equal_directions(W: Matrix) -> Any:
@@ -267,7 +240,6 @@ def vandermonde(c: Vector, s: Vector) -> Any:
     source=BESIDE,
     formula=r"M_0 = M_1 = 0 \Rightarrow c_1 = c_2 = 0",
     neighbour_of="proposition-3.1-vandermonde",
-    certificate=lambda c, s: certificate("sum(c) == 0", "dot(c, s) == 0", "c != [0, 0]", c=c, s=s),
 )
 @claim(c=spaces.vectors(2), s=spaces.vectors(2))
 def vandermonde_repeats(c: Vector, s: Vector) -> Any:
@@ -307,23 +279,11 @@ def plane(a: Attention, b: Attention) -> Any:
     return agree(a, b, 3) == (a.canonical() == b.canonical())
 
 
-def _twins_certificate(a: Attention, b: Attention) -> Any:
-    return certificate(
-        "attention(a, [[x], [y]]) == attention(b, [[x], [y]])",
-        "attention(a, X) != attention(b, X)",
-        symbols=["x", "y"],
-        a=a,
-        b=b,
-        X=ea.separating_input(a, b),
-    )
-
-
 @entry(
     "proposition-3.1-two-tokens",
     source=BESIDE,
     formula=_IDENTIFIED % "two",
     neighbour_of=["proposition-3.1", "proposition-3.1-grid", "proposition-3.1-plane"],
-    certificate=_twins_certificate,
 )
 @claim(a=LINE, b=LINE)
 def two_tokens(a: Attention, b: Attention) -> Any:

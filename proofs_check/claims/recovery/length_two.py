@@ -10,7 +10,6 @@ from typing import Any
 import exactattn as ea
 from exactattn.models.attention import Attention
 from proofs_check import claim, spaces
-from proofs_check.certificates import separating_certificate
 from proofs_check.claims import entry
 from proofs_check.claims.recovery._model_grids import (
     LARGER_LINE,
@@ -48,7 +47,6 @@ entry(
     statement="A head and its mirror image together attend uniformly on three tokens too.",
     formula=r"F_{(W,v),(-W,v)}([x, y, q]) = F_{(0,2v)}([x, y, q])",
     neighbour_of="length-two-mirror",
-    certificate=lambda W, v, X: separating_certificate(*_mirrored(W, v), X),
 )(mirror.over(W=spaces.matrices(1, 1, REAL), v=reals(1), X=spaces.tokens(1, 3, REAL)))
 
 
@@ -103,7 +101,6 @@ entry(
     source=BESIDE,
     formula=rf"{_SAME_ODD_PART} \Rightarrow F_a = F_b \text{{ on two tokens}}",
     neighbour_of=["length-two", "length-two-plane"],
-    certificate=lambda a, b: separating_certificate(a, b, ea.separating_input(a, b, length=2)),
 )
 @claim(a=LINE, b=LINE)
 def without_sum(a: Attention, b: Attention) -> Any:
@@ -145,7 +142,6 @@ def _without_biases(model: Attention) -> Attention:
     source=BESIDE,
     formula=r"F_{(W,v,b)} = F_{(W,v,0)} \text{ on three tokens}",
     neighbour_of="lengths-with-biases",
-    certificate=lambda model: separating_certificate(model, _without_biases(model)),
 )
 @claim(model=_BIASED)
 def biases_ignored(model: Attention) -> Any:

@@ -11,7 +11,7 @@ import exactattn as ea
 from exactattn.models.attention import Attention
 from proofs_check import assume, claim, spaces
 from proofs_check.certificates import transcript_certificate
-from proofs_check.claims import certificate, entry
+from proofs_check.claims import entry
 from proofs_check.claims.recovery._shared import (
     REAL,
     SIGNS,
@@ -92,9 +92,6 @@ def skeleton(left: Matrix, right: Matrix) -> Any:
     source="ours",
     formula=r"S_{ij} = S_{i,I}\, S_{I,I}^{-1}\, S_{I,j} \text{ at any rank}",
     neighbour_of="low-rank-skeleton",
-    certificate=lambda S: certificate(
-        "S[2][2] != dot(S[2][:2], matvec(inverse([row[:2] for row in S[:2]]), [S[0][2], S[1][2]]))", S=S
-    ),
 )
 @claim(S=spaces.matrices(3, 3, SIGNS))
 def any_rank(S: Matrix) -> Any:

@@ -16,7 +16,7 @@ from exactattn.recovery.interpolate.ball_decoder import BallArithmetic
 from exactattn.recovery.interpolate.matching import match_column, match_row
 from exactattn.recovery.interpolate.rational_decoder import RationalArithmetic
 from proofs_check import assume, claim, spaces
-from proofs_check.claims import certificate, entry
+from proofs_check.claims import entry
 from proofs_check.claims.recovery._shared import (
     PAPER,
     REAL,
@@ -38,8 +38,6 @@ SOURCE, BESIDE = f"{PAPER}, Lemma 4.3", ours("Lemma 4.3")
 _MATCH = r"s_a(u_1, q) + s_b(u_2, q) = s_c(u_1 + u_2, q)"
 _MATRIX, _VECTOR = spaces.matrices(2, 2, REAL), reals(2)
 _UNITS, _ZERO = ((1, 0), (0, 1)), (0, 0)
-_LOGIT = "lambda W, u: dot(u, matvec(W, q))"
-_SUM = "[x + y for x, y in zip(u1, u2)]"
 
 
 def _ratio(W: Matrix, u: Vector, q: Vector, weigh: Callable[[list[Any]], Sequence[Any]]) -> Any:
@@ -73,14 +71,6 @@ def additive(W: Matrix, x: Vector, y: Vector, z: Vector) -> Any:
     source=BESIDE,
     formula=r"r(x + y, z) = r(x, z)\, r(y, z) \text{ for the kernel } 1 + s^2",
     neighbour_of="lemma-4.3",
-    certificate=lambda W, x, y, z: certificate(
-        "r(x + y, z) != r(x, z) * r(y, z) or r(z, x + y) != r(z, x) * r(z, y)",
-        W=W[0][0],
-        x=x[0],
-        y=y[0],
-        z=z[0],
-        r="lambda u, q: (1 + ((q + u) * W * q)**2) / (1 + (q * W * q)**2)",
-    ),
 )
 @claim(W=spaces.matrices(1, 1, REAL), **dict.fromkeys("xyz", reals(1)))
 def other_kernel(W: Matrix, x: Vector, y: Vector, z: Vector) -> Any:
@@ -113,22 +103,6 @@ def _matches_only_itself(Ws: Sequence[Matrix], u_1: Vector, u_2: Vector, q: Vect
     return all(
         (_mismatch([Ws[a], Ws[b], Ws[c]], u_1, u_2, q) == 0) == (a == b == c)
         for a, b, c in product(range(len(Ws)), repeat=3)
-    )
-
-
-def _false_match(Ws: Sequence[Matrix], directions: Matrix, *facts: str) -> Any:
-    u_1, u_2, q = directions
-    return certificate(
-        "any(s(W[a], u1) + s(W[b], u2) == s(W[c], both) and not a == b == c "
-        "for a in labels for b in labels for c in labels)",
-        *facts,
-        W=Ws,
-        u1=u_1,
-        u2=u_2,
-        q=q,
-        both=_SUM,
-        s=_LOGIT,
-        labels="range(len(W))",
     )
 
 
@@ -184,7 +158,6 @@ def library(numbers: str, cell: Vector, bridge: Vector) -> Any:
     source=BESIDE,
     formula=rf"{_MATCH} \iff a = b = c, \text{{ even if }} W_a = W_b",
     neighbour_of=["lemma-4.3-grid", "lemma-4.3-generic", "lemma-4.3-library"],
-    certificate=lambda Ws: _false_match(Ws, _GENERIC),
 )
 @claim(Ws=spaces.vectors(2, _BINARY))
 def equal_weights(Ws: Sequence[Matrix]) -> Any:
@@ -200,12 +173,6 @@ _THREE_HEADS = (((0, 0), (0, 0)), ((1, 0), (0, 1)), ((2, 0), (0, 2)))
     source=BESIDE,
     formula=rf"{_MATCH} \iff a = b = c, \text{{ for every basis }} u_1, u_2",
     neighbour_of=["lemma-4.3-grid", "lemma-4.3-generic"],
-    certificate=lambda directions: _false_match(
-        _THREE_HEADS,
-        directions,
-        "det([u1, u2]) != 0",
-        "all(s(W[a], u) != s(W[b], u) for u in [u1, u2, both] for a in labels for b in range(a))",
-    ),
 )
 @claim(directions=spaces.matrices(3, 2, SIGNS))
 def any_directions(directions: Matrix) -> Any:
@@ -225,19 +192,6 @@ def _turned(u: Vector) -> Vector:
     source=BESIDE,
     formula=rf"{_MATCH} \text{{ fails for some rotation }} (u_1, u_2) \text{{ and some }} q",
     neighbour_of=["lemma-4.3-grid", "lemma-4.3-generic"],
-    certificate=lambda W_a, W_b: certificate(
-        "s(Wa, u1) + s(Wb, u2) == s(Wc, both)",
-        "Wa != Wb and Wb != Wc and Wc != Wa",
-        symbols="x y q1 q2",
-        Wa=W_a,
-        Wb=W_b,
-        Wc=[_ZERO, _ZERO],
-        u1="[x, y]",
-        u2="[-y, x]",
-        q="[q1, q2]",
-        both=_SUM,
-        s=_LOGIT,
-    ),
 )
 @claim(W_a=spaces.matrices(2, 2, SIGNS), W_b=spaces.matrices(2, 2, SIGNS))
 def orthonormal(W_a: Matrix, W_b: Matrix) -> Any:

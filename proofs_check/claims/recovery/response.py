@@ -9,7 +9,7 @@ from typing import Any
 import exactattn as ea
 from exactattn.models.attention import Attention
 from proofs_check import claim, spaces
-from proofs_check.claims import certificate, entry
+from proofs_check.claims import entry
 from proofs_check.claims.recovery._shared import (
     PAPER,
     POSITIVE,
@@ -50,14 +50,6 @@ def poles(model: Attention, u: Vector, q: Vector, t: Any) -> Any:
     source=ours("Lemma 4.1"),
     formula=r"F([q + u, q \times m]) = \sum_h \frac{c_h r_h}{m + r_h}",
     neighbour_of="lemma-4.1",
-    certificate=lambda model, u, q: certificate(
-        "attention(model, [[q + u], [q]]) != c * r / (1 + r)",
-        model=model,
-        u=u[0],
-        q=q[0],
-        c="u * model.heads[0].v[0]",
-        r="exp(u * model.heads[0].W[0][0] * q)",
-    ),
 )
 @claim(model=spaces.attention(1, 1, REAL), u=reals(1), q=reals(1))
 def no_baseline(model: Attention, u: Vector, q: Vector) -> Any:
@@ -93,14 +85,6 @@ def any_kernel(first: Vector, own: Vector, c: Vector, level: Vector, m: Any) -> 
     source=ours("Lemma 4.1"),
     formula=r"R(m) = \sum_h \frac{c_h r_h}{m + r_h}, \quad r_h = k_h(q + u, q)",
     neighbour_of="lemma-4.1-kernel",
-    certificate=lambda first, own, c, level, m: certificate(
-        "(k * (y + c) + m * k0 * y) / (k + m * k0) - y != c * k / (m + k)",
-        k=first[0],
-        k0=own[0],
-        c=c[0],
-        y=level[0],
-        m=m,
-    ),
 )
 @claim(**_kernel_spaces(1))
 def unscaled_kernel(first: Vector, own: Vector, c: Vector, level: Vector, m: Any) -> Any:

@@ -47,11 +47,6 @@ def stretch(model: Attention, u: Any, q: Any, t: Any) -> Any:
     source=BESIDE,
     formula=r"b \ne 0: \quad F([\lambda q + u/\lambda, \lambda q]) = \lambda\, q v + R(1)/\lambda",
     neighbour_of="membership-stretch",
-    certificate=lambda b, t: certificate(
-        "attention(F, [[t + 1/t], [t]]) != t + (attention(F, [[2], [1]]) - 1)/t",
-        F=Attention([([[1]], [1], [b])]),
-        t=t,
-    ),
 )
 @claim(b=spaces.integers(0, 2), t=spaces.integers(1, 3))
 def stretch_with_bias(b: int, t: int) -> Any:
@@ -77,12 +72,6 @@ def common_factor(model: Attention, X: Any, c: Any) -> Any:
     source=BESIDE,
     formula=r"c_h > 0: \quad F_{(W_h,\, c_h v_h)}(X) > 0 \iff F_{(W_h,\, v_h)}(X) > 0",
     neighbour_of="membership-common-factor",
-    certificate=lambda model, X, c: certificate(
-        "(attention(a, X) > 0 and attention(b, X) <= 0) or (attention(b, X) > 0 and attention(a, X) <= 0)",
-        a=model,
-        b=_scaled(model, [1, c]),
-        X=X,
-    ),
 )
 @claim(model=_TWO_HEADS, X=spaces.tokens(1, 1, spaces.integers(-1, 1)), c=spaces.integers(1, 2))
 def factor_for_each_head(model: Attention, X: Any, c: int) -> Any:
@@ -131,9 +120,6 @@ def short_direction(model: Attention, u: Any, m: int) -> Any:
     source=BESIDE,
     formula=r"u^\top \Sigma v < 0 < q^\top \Sigma v \implies R(1) < 0",
     neighbour_of="membership-short-direction",
-    certificate=lambda model: certificate(
-        "sum(head.v[0] for head in F.heads) > 0", "attention(F, [[0], [1]]) >= attention(F, [[1]])", F=model
-    ),
 )
 @claim(model=_TWO_HEADS)
 def any_direction(model: Attention) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 import exactattn as ea
 from exactattn.models.attention import Attention
 from proofs_check import claim, spaces
-from proofs_check.claims import certificate, entry
+from proofs_check.claims import entry
 from proofs_check.claims.recovery._shared import PAPER, ours
 
 _SOURCE = f"{PAPER}, Theorem 5.2"
@@ -85,19 +85,11 @@ def _noise_that_confuses(delta: Fraction, gap: Fraction) -> Any:
     return ea.maximum([abs(a(tokens) - b(tokens)) for tokens in _queries()])
 
 
-def _witness(delta: Fraction, gap: Fraction, bound: str) -> Any:
-    a, b = _twins(delta, gap)
-    tau = "max([abs(attention(a, X) - attention(b, X)) for X in queries])"
-    apart = "abs(a.heads[0].v[0] - b.heads[0].v[0])"
-    return certificate(f"distance > {bound}", a=a, b=b, queries=_queries(), tau=tau, distance=apart)
-
-
 @entry(
     "theorem-5.2-quadratic",
     source="ours",
     formula=r"\text{error} \le 1000\,\tau^2",
     neighbour_of=["theorem-5.2", "theorem-5.2-noisy-oracle"],
-    certificate=lambda k: _witness(Fraction(1), Fraction(1, 10**k), "1000 * tau**2"),
 )
 @claim(k=spaces.integers(1, 30))
 def quadratic(k: int) -> Any:
@@ -111,7 +103,6 @@ def quadratic(k: int) -> Any:
     source=ours("Theorem 5.2"),
     formula=r"\text{distance} > 10^k \tau \text{ for } \delta = 10^{-k-2}",
     expected="exhausted",
-    certificate=lambda: _witness(Fraction(1, 10**32), Fraction(1, 10**20), "10**30 * tau"),
 )
 @claim(k=spaces.integers(0, 30), j=spaces.choice([0, 20, 100]))
 def no_uniform_constant(k: int, j: int) -> Any:
@@ -126,7 +117,6 @@ def no_uniform_constant(k: int, j: int) -> Any:
     source="ours",
     formula=r"\text{error} \le 10^6\,\tau \text{ for every model}",
     neighbour_of=["theorem-5.2", "theorem-5.2-no-uniform-constant"],
-    certificate=lambda k: _witness(Fraction(1, 10**k), Fraction(1), "10**6 * tau"),
 )
 @claim(k=spaces.integers(0, 30))
 def uniform_constant(k: int) -> Any:

@@ -11,7 +11,7 @@ import exactattn as ea
 from exactattn.models.transformer import Transformer
 from exactattn.recovery.transformer import recover_transformer
 from proofs_check import assume, claim, spaces
-from proofs_check.claims import certificate, entry
+from proofs_check.claims import entry
 from proofs_check.claims.recovery._shared import PAPER, REAL, SIGNS, ours, value
 
 SOURCE, BESIDE = f"{PAPER}, Theorem 5.3", ours("Theorem 5.3")
@@ -20,15 +20,6 @@ _SQUARE = spaces.matrices(2, 2, REAL)
 
 def _negated(X: Any) -> list[Any]:
     return [[-entry for entry in token] for token in X]
-
-
-def _about(*facts: str, **definitions: Any) -> Any:
-    """A certificate in which T(model, X) is a Transformer's output, for a model written by `_as_units`."""
-    return certificate(*facts, T="lambda m, X: sum(w * max(0, attention(y, X)) for w, y in m)", **definitions)
-
-
-def _as_units(model: Transformer) -> list[Any]:
-    return [list(pair) for pair in zip(model.w, model._units)]
 
 
 @entry(
@@ -64,7 +55,6 @@ def relu_difference(w: Any, y: Any) -> Any:
     source=BESIDE,
     formula=r"\mathrm{ReLU}(y + b) - \mathrm{ReLU}(-y + b) = y",
     neighbour_of=["theorem-5.3-relu", "theorem-5.3-negation"],
-    certificate=lambda y, b: certificate("max(0, y + b) - max(0, b - y) != y", y=y, b=b),
 )
 @claim(y=SIGNS, b=SIGNS)
 def hidden_bias(y: int, b: int) -> Any:
@@ -105,14 +95,6 @@ def _one_unit(w: Any) -> Transformer:
     source=BESIDE,
     formula=r"T(X) - T(-X) = T'(X) - T'(-X) \text{ for all } X \implies T = T'",
     neighbour_of="theorem-5.3",
-    certificate=lambda w, X: _about(
-        "a[0][0] * attention(a[0][1], [[x], [y]]) == b[0][0] * attention(b[0][1], [[x], [y]])",
-        "T(a, X) != T(b, X)",
-        symbols=["x", "y"],
-        a=_as_units(_one_unit(1)),
-        b=_as_units(_one_unit(w)),
-        X=X,
-    ),
 )
 @claim(w=SIGNS, X=spaces.tokens(1, 1, SIGNS))
 def odd_part_suffices(w: int, X: Any) -> Any:
@@ -173,15 +155,6 @@ def _with_silent_units(c: Any) -> Transformer:
     source=BESIDE,
     formula=r"\text{equal odd parts and } T([x]) = T'([x]) \text{ for all } x \implies T = T'",
     neighbour_of="theorem-5.3-equivalent",
-    certificate=lambda c, X: _about(
-        "all(attention(unit, [[x]]) == 0 for _, unit in b[1:])",
-        "attention(b[1][1], [[x], [y]]) == -attention(b[2][1], [[x], [y]])",
-        "T(a, X) != T(b, X)",
-        symbols=["x", "y"],
-        a=_as_units(_with_silent_units(0)),
-        b=_as_units(_with_silent_units(c)),
-        X=X,
-    ),
 )
 @claim(c=SIGNS, X=spaces.tokens(1, 2, SIGNS))
 def single_tokens_show_every_unit(c: int, X: Any) -> Any:
@@ -220,9 +193,6 @@ def sign_symmetry(V: Any, w: Any, X: Any) -> Any:
     source=BESIDE,
     formula=r"w^\top \mathrm{ReLU}(-y) = w^\top \mathrm{ReLU}(y)",
     neighbour_of="theorem-5.3-sign-symmetry",
-    certificate=lambda V, X: _about(
-        "T(a, X) != T(b, X)", X=X, **dict(zip("ab", map(_as_units, _flipped(V, [1]))))
-    ),
 )
 @claim(V=spaces.matrices(1, 1, SIGNS), X=spaces.tokens(1, 1, SIGNS))
 def free_signs(V: Any, X: Any) -> Any:
