@@ -33,7 +33,7 @@ class _Plan(NamedTuple):
 
 _QUICK = _Plan((1, 2, 3, 5, 9, 65), ((2, "none"), (3, "none"), (33, "ends")), 30_000, 2)
 _THOROUGH = _Plan(
-    (1, 2, 3, 4, 5, 6, 7, 8, 9, 17, 33, 65, 129, 257),
+    (1, 2, 3, 4, 5, 6, 7, 8, 9, 17, 33, 65, 129, 257, 1025),
     (
         *((n, "none") for n in (1, 2, 3, 2, 3, 4, 5, 9)),
         *((n, tying) for n in (17, 33, 65) for tying in ("ends", "halves")),
@@ -47,6 +47,7 @@ _SAMPLED_LENGTHS = (1, 2, 3, 2, 3, 5)
 _LONGEST_FOR_LINES = 3
 _MOST_WIDTH = 30_000  # numbers that the formula computes at one point
 _MOST_REJECTED = 8
+_BATCHES_IN_A_DESCENT = 20
 
 
 @dataclass(frozen=True)
@@ -119,9 +120,15 @@ class _Search:
                 yield from hunt.needles(share * plan.work / (6 if self._names else 2))
                 if plan is _THOROUGH:
                     yield from hunt.ties(share * plan.work / 3)
+        needed = _BATCHES_IN_A_DESCENT * self.terrain.overhead
         for longest, tying in plan.descents:
-            for hunt, share in self._hunts_up_to(longest):
-                yield from hunt.descent(share * plan.work, tying)
+            hunts = self._hunts_up_to(longest)
+            if plan is _THOROUGH:
+                for hunt, share in hunts:
+                    yield from hunt.descent(min(max(share * plan.work, needed), 4 * plan.work), tying)
+            elif needed <= 2 * plan.work:  # A large formula, or uneven lengths, would make it slow.
+                for hunt, _ in itertools.islice(hunts, 1):
+                    yield from hunt.descent(plan.work, tying)
 
 
 def sample_points(problem: Problem) -> Iterator[Values]:

@@ -17,7 +17,7 @@ from proofs_check.tracing.tracer import trace
 
 REAL, POSITIVE, VECTOR = spaces.symbol(), spaces.symbol(positive=True), spaces.vectors("n")
 PAIR, TRIPLE = spaces.vectors(2, REAL), spaces.vectors(3, REAL)
-NEEDLE = Fraction(104729, 1299709)
+NEEDLE, TINY = Fraction(104729, 1299709), Fraction(1, 10**20)
 
 
 def problem_of(claim, seed=0, deadline=math.inf):
@@ -60,11 +60,12 @@ def test_a_false_lemma_is_refuted_at_its_least_length_by_short_numbers(name):
         (lambda x: 71 * x[0] != 3, spaces.simplex(2), ("3/71", "68/71")),
         (lambda x: ea.entropy(ea.softmax(x)) < ea.log(3), TRIPLE, (0, 0, 0)),
         (lambda x: x + Fraction(1, 10**30) <= x, REAL, 0),
+        (lambda x: x * x <= 1 + 2 * TINY, spaces.interval(1, 1 + TINY), 1 + TINY),
     ],
 )
 def test_a_failure_at_one_point_or_at_a_tie_is_found(function, space, expected):
-    result = check(Claim(function, {"x": space}))
-    assert result.witness["x"] == (ea.array(expected) if isinstance(expected, tuple) else expected)
+    found = witness_of(Claim(function, {"x": space}))["x"]
+    assert found == (list(map(Fraction, expected)) if isinstance(expected, tuple) else expected)
 
 
 @pytest.mark.parametrize(
@@ -151,6 +152,7 @@ def test_hypotheses_that_nothing_meets_have_no_example():
         lambda X, p, k: p @ X[:, 0] <= ea.logsumexp(X[:, 1]) - X[k, 0],
         lambda X, p, k: (ea.softmax(X @ X.T) @ X).min() < ea.entropy(p) - 0.5,
         lambda X, p, k: (X[:, 0] * (np.arange(p.size) != k) >= -p).all() | (X[:, 1] > 1).any(),
+        lambda X, p, k: ea.Attention([([[1, -2], [3, 0]], [p[0], -1]), (X.T @ X, [1, 2])])(X) > p[k],
         lambda X, p, k: ea.det(X.T @ X) + ea.gelu(X).sum() > 2 ** X[0, 0] + ea.sqrt(p[k]),
         lambda X, p, k: np.where(X[:, 0] > p, abs(X[:, 1]) ** 3, X[:, 0] / (1 + p)).sum() >= X[-1, 1],
     ],

@@ -230,6 +230,17 @@ class _Run(Arithmetic):
         total = self.sum(terms)
         return Estimate(shift + np.log(total.value), total.size / total.value + abs(shift))
 
+    def attention(self, model: Any, tokens: Any) -> Any:
+        (heads, total, *base), tokens = model, _stacked(tokens)
+        columns: Any = tokens.map(lambda x: x.swapaxes(0, 1))
+        for W, v, b in heads:
+            query = [self.add(self.dot(row, tokens[-1]), bias) for row, bias in zip(W, b, strict=True)]
+            scores = self.dot(columns, query)
+            if base:
+                scores = self.multiply(scores, self.function(FUNCTIONS["log"], base[0]))
+            total = self.add(total, self.sum(self.multiply(self.softmax(scores), self.dot(columns, v))))
+        return total
+
     def compare(self, op: str, a: Estimate, b: Estimate) -> Estimate:
         """The margin is about the logarithm of the ratio of the sides. A tie does not count as close."""
         if op in (">", ">="):

@@ -130,7 +130,7 @@ class Hunt:
         moved = (
             tuple(x + side * (k == 0) for k, x in enumerate(y)) for y in points[:6] for side in (tiny, -tiny)
         )
-        mixed = [*points[:6], *filter(self._layout.holds, moved), *points[:5:-1]]
+        mixed = [*points[:6], *self._layout.corners(), *filter(self._layout.holds, moved), *points[:5:-1]]
         yield from self._exact(mixed, trusts_floats=False)
 
     def needles(self, work: float) -> Iterator[Suspect]:

@@ -64,6 +64,15 @@ class Layout:
         values = (Fraction(1) if x.variable.kind == "simplex" else x.domain.simplest() for x in self.blocks)
         return tuple(value for x, value in zip(self.blocks, values) for _ in range(math.prod(x.shape)))
 
+    def corners(self) -> list[Point]:
+        """The simplest point with one variable at an end that belongs to its interval."""
+        start = self.simplest()
+        ends = (
+            (x.span, end) for x in self.blocks for end in (x.domain.low, x.domain.high) if end is not None
+        )
+        points = ((*start[: s.start], *[end] * (s.stop - s.start), *start[s.stop :]) for s, end in ends)
+        return list(filter(self.holds, points))
+
     def holds(self, point: Point) -> bool:
         simplices = (x for x in self.blocks if x.variable.kind == "simplex")
         return (
@@ -113,6 +122,7 @@ class Layout:
             parts.append(places.ravel())
         return np.concatenate(parts)
 
+    @np.errstate(all="ignore")
     def bounded(self, free: Floats) -> Floats:
         """The points that unconstrained numbers stand for. Equal steps far out are equal ratios."""
         batch = np.clip(free, -_FARTHEST, _FARTHEST)
@@ -128,6 +138,7 @@ class Layout:
                 own[:] = low + np.exp(own) if high == math.inf else high - np.exp(own)
         return batch
 
+    @np.errstate(all="ignore")
     def freed(self, batch: Floats) -> Floats:
         """The inverse of `bounded`. A point at an end moves a little inside."""
         free = batch.copy()

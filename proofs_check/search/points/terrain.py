@@ -89,6 +89,7 @@ class Terrain:
         self._slacks = _slacks(self._hypotheses)
         self._program = Program(self._hypotheses, statement.conclusion, *(x for x, _ in self._slacks))
         self._widths: dict[tuple[Any, ...], float] = {}
+        self.overhead = _PER_BATCH + _PER_OPERATION * self._program.operations  # the work of the least batch
         self.spent = 0.0
 
     def within(self, limit: float) -> bool:
@@ -115,8 +116,7 @@ class Terrain:
         for start in range(0, count, most):
             own, soft = batch[:, start : start + most], softness[start : start + most]
             parts.append(self._program(layout.arrays(own), layout.fixed, own.shape[1], soft))
-            self.spent += _PER_BATCH + _PER_OPERATION * self._program.operations
-            self.spent += _PER_ENTRY * (self._program.entries + own.size)
+            self.spent += self.overhead + _PER_ENTRY * (self._program.entries + own.size)
         met, holds, *each = parts[0] if len(parts) == 1 else (np.concatenate(x, -1) for x in zip(*parts))
         with np.errstate(all="ignore"):
             slacks = [
