@@ -103,7 +103,7 @@ class _Search:
         return self._is_affordable(half) and self.terrain.width(self.layout(half)) <= _MOST_WIDTH
 
     def suspects(self, plan: _Plan) -> Iterator[Suspect]:
-        if (hint := self._problem.hint) is not None:
+        if (hint := self._problem.hint) is not None and hint.keys() >= {*self._names}:
             layout = self.layout(tuple(hint[name] for name in self._names))
             yield from self.hunt_at(layout).descent(plan.work, "ends", layout.batch([layout.point(hint)]))
         named = [

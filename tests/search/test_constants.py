@@ -46,6 +46,13 @@ def test_the_least_temperature_over_a_finite_space_is_bracketed():
     assert (found.tight, found.proved.verdict, found.refuted.witness) == (True, "exhausted", {"k": 1})
 
 
+def test_finite_and_real_arguments_mix():
+    found = bracket(
+        lambda k, x, c: x * (k - x) <= c, k=spaces.integers(1, 3), x=REAL, c=spaces.interval(0, 5)
+    )
+    assert (found.proved_at, found.refuted.witness) == (Fraction(9, 4), {"k": 3, "x": Fraction(3, 2)})
+
+
 @pytest.mark.parametrize("threshold", [Fraction(22, 7), Fraction(0), Fraction(-1, 300), Fraction(10**7)])
 def test_a_simple_threshold_comes_out_exactly(threshold):
     found = bracket(lambda k, c: k + c >= threshold, k=spaces.integers(0, 1), c=REAL)
