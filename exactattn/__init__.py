@@ -35,6 +35,7 @@ from exactattn.discrimination import (
 from exactattn.errors import ExactAttnError, InputError, LimitError, RecoveryError, Undecided
 from exactattn.files import load, save
 from exactattn.files.pretrained import from_pretrained, from_torch
+from exactattn.front_ends.enclosing import enclose
 from exactattn.models.attention import Attention
 from exactattn.models.distance import parameter_distance
 from exactattn.models.equivalence import separating_input
@@ -78,6 +79,7 @@ __all__ = [
     "discrimination",
     "distinguishable",
     "dot",
+    "enclose",
     "entropy",
     "erf",
     "exp",

@@ -3,6 +3,7 @@
 from proofs_check import spaces
 from proofs_check.engine.checking import check, find
 from proofs_check.engine.constants import Bracket, best_constant
+from proofs_check.engine.equivalence import equivalent
 from proofs_check.engine.results import Example, Result
 from proofs_check.stating.claims import Claim, ClaimError, Verdict, assume, claim, have
 
@@ -17,6 +18,7 @@ __all__ = [
     "best_constant",
     "check",
     "claim",
+    "equivalent",
     "find",
     "have",
     "spaces",

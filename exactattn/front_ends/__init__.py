@@ -1,0 +1,1 @@
+"""Users' own NumPy and PyTorch code, run on symbols or on balls. Private, and trusted by `equivalent`."""
