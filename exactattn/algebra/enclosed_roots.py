@@ -58,7 +58,7 @@ def quick_real_roots(polynomial: arb_poly, bits: int) -> list[arb] | None:
 
 
 def _float_estimates(polynomial: arb_poly) -> list[arb] | None:
-    coefficients = [float(c) for c in polynomial.coeffs()]
+    coefficients = list(map(float, polynomial.coeffs()))
     companion = np.eye(len(coefficients) - 1, k=-1)
     companion[0] = [-c for c in coefficients[-2::-1]]
     with suppress(np.linalg.LinAlgError):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from exactattn._limits import describe
+from exactattn._watch import outside_claims
 from exactattn.errors import InputError
 from exactattn.files import arrays
 from exactattn.files.atomic import write_text
@@ -135,6 +136,7 @@ def _weights(W: Any, index: int) -> Any:
         raise type(error)(f"heads[{index}].W: {error}") from None
 
 
+@outside_claims()
 def _from_arrays(archive: arrays.Archive) -> Attention:
     if not {"W", "v"} <= set(archive.names) <= {"W", "v", "b"}:
         raise InputError(

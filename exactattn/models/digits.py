@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from flint import arb
+from gmpy2 import mpq
 
 from exactattn.arrays.bases import Base
 from exactattn.errors import InputError
@@ -17,6 +18,7 @@ from exactattn.oracles.formats import round_ball, round_to, significant_bits
 from exactattn.oracles.tokens import Run, Token, Tokens
 
 _GUARD_BITS = 40
+_ZERO = arb(0)
 
 
 class _Response(NamedTuple):
@@ -43,12 +45,14 @@ class DigitsEvaluator:
     def __init__(self, scorer: Scorer, base: Base, constant: Fraction, digits: int) -> None:
         self._scorer, self._base, self._constant, self._digits = scorer, base, constant, digits
         self._bits = significant_bits(digits)
+        first = self._bits + _GUARD_BITS
+        self._precisions = tuple(precisions(first, most=4 * first))
         self._latest: _Response | None = None
 
     def __call__(self, tokens: Tokens) -> Any:
         *context, (query, repeats) = tokens.runs
-        response, first = self._latest, self._bits + _GUARD_BITS
-        for bits in precisions(first, most=4 * first):
+        response = self._latest
+        for bits in self._precisions:
             with workprec(bits):
                 if response is None or response.query is not query or not _same(response.context, context):
                     self._latest = response = self._response(context, query)
@@ -71,15 +75,21 @@ class DigitsEvaluator:
     def _response(self, context: list[Run], query: Token) -> _Response:
         read = self._scorer.reader(query)
         scored = [(read(token), count) for token, count in context]
-        log_base, terms = 1 if isinstance(self._base, str) else arb(to_fmpq(self._base)).log(), []
+        log_base, terms = None if isinstance(self._base, str) else arb(to_fmpq(self._base)).log(), []
         for h, (own_logit, own_value) in enumerate(zip(*read.own)):
-            pull = mass = arb(0)
-            for scores, count in scored:
-                weight = (arb(to_fmpq(scores.logits[h] - own_logit)) * log_base).exp() * count
-                pull += weight * to_fmpq(scores.values[h] - own_value)
+            pull = mass = _ZERO
+            for (logits, values), count in scored:
+                logit = _ball(logits[h] - own_logit)
+                weight = (logit if log_base is None else logit * log_base).exp() * count
+                pull += weight * _ball(values[h] - own_value)
                 mass += weight
             terms.append((pull, mass))
-        return _Response(context, query, arb(to_fmpq(sum(read.own.values, to_mpq(self._constant)))), terms)
+        return _Response(context, query, _ball(sum(read.own.values, to_mpq(self._constant))), terms)
+
+
+def _ball(value: mpq) -> arb:
+    """Quicker than through an fmpq, which would take the gcd again."""
+    return arb(int(value.numerator)) / int(value.denominator)
 
 
 def _same(first: list[Run], second: list[Run]) -> bool:

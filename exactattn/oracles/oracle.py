@@ -11,6 +11,7 @@ from typing import Any
 from flint import arb
 
 from exactattn._limits import describe, whole
+from exactattn._watch import outside_claims
 from exactattn.arrays.bases import read_base
 from exactattn.errors import InputError
 from exactattn.numbers import Ball, as_typed, rational, scalar
@@ -100,7 +101,8 @@ class Oracle:
         answer = self(tokens)
         if isinstance(answer, arb) and not answer.is_exact():
             return Ball(answer, digits=self.precision if isinstance(self.precision, int) else None)
-        value = scalar(answer, "the answer")
+        with outside_claims():
+            value = scalar(answer, "the answer")
         return from_sympy(value, "the answer") if is_formula(value) else value
 
     def _derived(self, function: Callable[[Tokens], Any], precision: str | int, noise: Fraction) -> Oracle:

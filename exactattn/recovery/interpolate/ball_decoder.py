@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from flint import arb, arb_mat, arb_poly, fmpq
@@ -31,9 +32,9 @@ class BallArithmetic:
         with self.scope():
             self.log_base = arb(1) if isinstance(base, str) else arb(to_fmpq(base)).log()
             # The declared error is relative to the truth, and this one to the answer.
-            self._spread = (
-                1 + arb(0, to_fmpq(relative_error / (1 - relative_error))) if relative_error else None
-            )
+            self._spread = spread = 1 + arb(0, to_fmpq(relative_error / (1 - relative_error)))
+            # Rounded answers share a few denominators.
+            self._unit = lru_cache(maxsize=64)(lambda denominator: spread / denominator)
             self._noise = arb(0, to_fmpq(noise / (1 - relative_error))) if noise else None
 
     def scope(self) -> AbstractContextManager[Any]:
@@ -43,13 +44,10 @@ class BallArithmetic:
         return arb(value)
 
     def read(self, answer: Answer) -> arb:
-        ball = (
-            arb(answer.numerator) / answer.denominator
-            if type(answer) is Fraction
-            else to_arb(answer, self._bits)
-        )
-        if self._spread is not None:
-            ball *= self._spread
+        if type(answer) is Fraction:
+            ball: arb = arb(answer.numerator) * self._unit(answer.denominator)
+        else:
+            ball = to_arb(answer, self._bits) * self._spread
         return ball if self._noise is None else ball + self._noise
 
     def same(self, a: arb, b: arb) -> bool:

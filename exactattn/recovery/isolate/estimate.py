@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from exactattn._watch import outside_claims
 from exactattn.models.attention import Attention
 from exactattn.models.head import LowRank
 from exactattn.recovery.isolate.black_box import Array
@@ -67,6 +68,7 @@ class Estimate:
         moves = longest * np.linalg.norm(self.values, axis=1) * (relative + swing)
         return np.asarray(moves.sum(axis=1) + relative * abs(self.constant))
 
+    @outside_claims()
     def exact(self) -> Attention:
         """The same numbers, as a model in canonical form."""
         weights = self.left if self.right is None else map(LowRank, self.left, self.right)
