@@ -1,5 +1,6 @@
 import copy
 import pickle
+import random
 from fractions import Fraction as F
 
 import flint
@@ -95,3 +96,17 @@ def test_tokens_act_as_arrays(rows):
     assert hash(X) == hash(ea.array(rows)) == hash(((1, 2), (3, 4), (3, 4)))
     with pytest.raises(TypeError, match="ambiguous"):
         X[0] + tuple(X[1])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_answers_have_their_digits_at_every_scale(seed):
+    draws = random.Random(seed)
+    logits, values = (F(10) ** draws.randint(*span) for span in ((-30, 5), (-60, 60)))
+    heads = ea.Attention.random(2, 3, seed).heads
+    model = ea.Attention([(logits * head.W, values * head.v) for head in heads], constant=draws.randint(0, 1))
+    oracle, (*keys, query) = model.oracle(40), ([draws.randint(-9, 9), F(1, 7)] for _ in range(3))
+    runs = Tokens.of([*keys, query]).runs
+    for repeats in (1, 2, 1000):
+        tokens = Tokens([*runs[:-1], (runs[-1][0], repeats)])
+        exact = ea.Ball(model(tokens), digits=150)
+        assert abs(exact - oracle(tokens)).upper <= abs(exact).upper / 10**39
