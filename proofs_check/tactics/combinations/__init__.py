@@ -3,13 +3,14 @@
 | Module | Job |
 |---|---|
 | `forms` | looking into normal forms, and substituting in them |
-| `pages` | writing forms in the user's terms, and collecting the steps of a proof |
+| `wording`, `pages` | writing forms in the user's terms, and collecting the steps of a proof |
 | `facts` | a form with a known sign, and the expression that shows it |
 | `samples` | values in floating point, which rule out most candidates before any algebra is done |
 | `scenes` | the hypotheses, and the indices that stand for every place |
-| `structure` | the weights, vectors, signs, maxima and bounds of a goal |
+| `structure`, `bounds` | the weights, vectors, signs and maxima of a goal, and bounds on its vectors |
 | `templates` | small facts built from that structure |
-| `library`, `citations` | standard lemmas with their proofs, and matching them and the user's to a goal |
+| `library`, `instances` | standard lemmas with their proofs, and one of them at given arguments |
+| `citations`, `user_lemmas` | matching the standard lemmas and the user's to a goal |
 | `columns` | multiplying facts so that their terms cancel those of the goal |
 | `programme` | choosing among the products by a linear programme, and solving it exactly |
 | `reductions`, `lines`, `limits` | ways to replace a goal by easier ones |

@@ -69,6 +69,12 @@ class Bounder:
         found = {(v - a.form, v + b.form): [a, b] for a, b in itertools.islice(pairs, 2)}
         return [Bounds(*ends, [fact for fact in given if fact.form]) for ends, given in found.items()]
 
+    def extremes(self, v: Poly, index: Atom) -> list[Atom]:
+        """The places of the greatest and the least member, whose values bound it from now on."""
+        places = [bind("argmax", index, primitive(varying(v, index).scaled(way))) for way in (1, -1)]
+        self.orders[:0] = [facts.shortfall(k, index) for k in places]
+        return places
+
     def _given_ceilings(self, v: Poly, index: Atom) -> Iterator[Fact]:
         """Facts c − v ≥ 0 at every place, where c is the same at all."""
         moving = varying(v, index).scaled(-1)

@@ -24,6 +24,7 @@ from proofs_check.tactics.combinations.forms import (
     varying,
 )
 from proofs_check.tactics.combinations.instances import cite, cite_at_length
+from proofs_check.tactics.combinations.scenes import Scene
 from proofs_check.tactics.combinations.structure import Structure
 
 MOST_VECTORS, MOST_WEIGHTS, MOST_PRODUCTS = 4, 4, 40
@@ -31,7 +32,7 @@ MOST_VECTORS, MOST_WEIGHTS, MOST_PRODUCTS = 4, 4, 40
 
 def standard_facts(structure: Structure, bounder: Bounder, level: int) -> list[Fact]:
     """Level 0 has the lemmas with the shortest proofs, and level 1 adds the deeper ones."""
-    found = [*_entropies(structure, level), *_mixtures(structure)]
+    found = [*_entropies(structure, level), *mixtures(structure.scene, structure.goal)]
     for index in structure.weights:
         found += Matcher(structure, bounder, index).facts(level)
     for f in structure.logarithms if level else ():
@@ -50,11 +51,10 @@ def _entropies(structure: Structure, level: int) -> Iterator[Fact]:
                 yield cite(structure.scene, name, x.args[0], b)
 
 
-def _mixtures(structure: Structure) -> Iterator[Fact]:
-    """A goal that is linear in a share from 0 to 1, and positive at both ends."""
-    scene = structure.scene
-    for x in structure.goal.atoms:
-        a, b = linear_in(structure.goal, x)
+def mixtures(scene: Scene, f: Poly) -> Iterator[Fact]:
+    """That f is positive, if it is linear in a share from 0 to 1, and positive at both ends."""
+    for x in f.atoms:
+        a, b = linear_in(f, x)
         is_share = scene.is_nonnegative(of(x)) and scene.is_nonnegative(ONE - of(x))
         if is_share and scene.is_positive(a) and scene.is_positive(a + b):
             yield cite(scene, "between", of(x), a, a + b)
@@ -99,6 +99,8 @@ class Matcher:
                 yield self.cite("distance_to_vertex", w, k)
         if level:
             yield from self._products()
+            if len(weights) > 1 or self._has_products():
+                yield from self._ranges()
             yield from (fact for w in weights if self._has_products() for fact in self._spreads(w))
             values = list(self._values()) if len(weights) > 1 else []
             for p, q in itertools.combinations(weights[:MOST_WEIGHTS], 2):
@@ -111,6 +113,21 @@ class Matcher:
         """Whether sums are multiplied, as in a variance."""
         terms = (monomial for f in self.structure.forms for monomial in f.terms)
         return any(sum(k for x, k in monomial if x.kind == "sum" and k > 0) > 1 for monomial in terms)
+
+    def _ranges(self) -> Iterator[Fact]:
+        """The range of a vector, against the norms of it that occur."""
+        sizes = [
+            s.args[0]
+            for s in self.signs
+            if self.structure.has(self.scene.total(of(s) * s.args[0], self.index))
+        ]
+        squares = [f for w, f in self.energies if w == ONE]
+        for name, vectors in ("range_below_sum", sizes), ("range_below_norm", squares):
+            for v in (v for v in vectors if all(x.kind in ("entry", "variable") for x in v.atoms)):
+                ends = self.bounder.extremes(v, self.index)
+                yield self.cite(
+                    name + "_root" * (v in squares and v in self.bounder.normed(self.index)), v, *ends
+                )
 
     def _products(self) -> Iterator[Fact]:
         """The Cauchy–Schwarz inequality: between the sums of squares that occur, and between vectors."""

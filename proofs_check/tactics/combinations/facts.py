@@ -9,9 +9,10 @@ from functools import reduce
 from proofs_check.checker.functions import exp_form
 from proofs_check.checker.limits import Number
 from proofs_check.checker.signs import NONNEGATIVE, POSITIVE, ZERO, Signs, signs_of_product, signs_of_sum
-from proofs_check.checker.terms import Atom, Poly, single, summed, total
-from proofs_check.tactics.combinations.forms import ONE, at_place, body_at, generics, of, unique
-from proofs_check.tactics.combinations.pages import Page, base, factor, is_plain_size, joined, product
+from proofs_check.checker.terms import Atom, Poly, renamed, single, summed, total
+from proofs_check.tactics.combinations.forms import ONE, body_at, generics, of, unique
+from proofs_check.tactics.combinations.pages import Page
+from proofs_check.tactics.combinations.wording import base, factor, is_plain_size, joined, product
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class Fact:
             with page.reading({old: index} | {x: y for x, y in page.renaming.items() if x is not old}):
                 return self.write(page)
 
-        return Fact(at_place(self.form, old, new), self.signs, write, self.cost)
+        return Fact(renamed(self.form, old, new), self.signs, write, self.cost)
 
     def summed(self, index: Atom) -> Fact:
         def write(page: Page) -> str:
@@ -81,7 +82,7 @@ def multiple(f: Poly, equation: Fact) -> Fact:
 
 
 def square(f: Poly) -> Fact:
-    return Fact(f * f, NONNEGATIVE, lambda page: f"{base(page.formula(f))}**2")
+    return Fact(f * f, NONNEGATIVE, lambda page: f"{base(page.formula(f))}**2", 1 + len(f) / 4)
 
 
 def tangent(t: Poly) -> Fact:
@@ -91,8 +92,15 @@ def tangent(t: Poly) -> Fact:
 
 def size(sign: Atom) -> Fact:
     """|g|, given the atom sign(g)."""
-    g, name = sign.args[0], "abs" if is_plain_size(sign) else "signed"
-    return Fact(of(sign) * g, NONNEGATIVE, lambda page: f"{name}({page.formula(g)})", 0.5)
+    g = sign.args[0]
+    if is_plain_size(sign):
+        return absolute(of(sign) * g, g)
+    return Fact(of(sign) * g, NONNEGATIVE, lambda page: f"signed({page.formula(g)})", 0.5)
+
+
+def absolute(f: Poly, g: Poly) -> Fact:
+    """f, which is the form of abs(g)."""
+    return Fact(f, NONNEGATIVE, lambda page: page.top(page.current(f)) or f"abs({page.formula(g)})", 0.5)
 
 
 def side(sign: Atom, way: int) -> Fact:
@@ -163,7 +171,7 @@ def show(page: Page, f: Poly, evidence: Fact) -> None:
     """Add the step that gives f the sign of the evidence, at all generic indices."""
     if (f, evidence.signs) in page.done or (f, POSITIVE) in page.done:
         return
-    indices = [x for x in unique(generics(f) + generics(evidence.form)) if x not in page.positions]
+    indices = [x for x in unique(generics(f) + generics(evidence.form)) if x not in page.variables]
     with page.afresh(indices):
         text, reason = page.poly(f), evidence.write(page)
         is_on_record, is_evident = reason == f"known({text})", factor(reason) == factor(text)

@@ -59,7 +59,7 @@ def cite(scene: Scene, name: str, *arguments: Argument, given: Sequence[Fact] = 
         return call(page, name, arguments)
 
     signs = POSITIVE if isinstance(comparison.ops[0], ast.Lt) else NONNEGATIVE
-    cost = 2 + 2 * len(library.cited_by(name)) + sum(fact.cost for fact in given) / 2
+    cost = 1.5 + 2 * len(library.cited_by(name)) + sum(fact.cost for fact in given) / 2
     return Fact(scene.instances[name, arguments], signs, write, cost)
 
 

@@ -45,6 +45,8 @@ SCORES = {**N, "x": VECTOR, "y": VECTOR}
 CHANGE = {"p": "softmax(x)", "q": "softmax(y)", "d": vector("x[i] - y[i]")}
 ON_THE_WAY = {"let": {"w": "lambda t: softmax([y[i] + t*d[i] for i in range(n)])"}}
 TILTED = {"let": {"w": f"lambda t: [p[i]*exp(t*v[i])/{total('p[j]*exp(t*v[j])', 'j')} for i in range(n)]"}}
+TWO_PLACES = {**N, "v": VECTOR, "k": "indices(n)", "l": "indices(n)"}
+MARKS = "((1 if i == k else 0) - (1 if i == l else 0))"
 DISTANCE = total("abs(p[i] - q[i])")
 DIVERGENCE = total("p[i]*log(p[i]/q[i])")
 AFFINITY = total("sqrt(p[i]*q[i])")
@@ -131,6 +133,25 @@ LIBRARY: dict[str, dict[str, Any]] = {
         f"sqrt(dot(v, v)) <= {total('abs(v[i])')}",
         {"show": total(total("(0 if i == j else 1)*abs(v[i])*abs(v[j])", "j"))},
         f"by_squares({total('abs(v[i])')}, sqrt(dot(v, v)))",
+    ),
+    "range_below_sum": lemma(
+        "two entries differ by at most the sum of the sizes",
+        TWO_PLACES,
+        f"v[k] - v[l] <= {total('abs(v[i])')}",
+        total(f"abs(v[i])*(1 - {MARKS}*sign(v[i]))"),
+    ),
+    "range_below_norm": lemma(
+        "two entries differ by at most √2 times the norm",
+        TWO_PLACES,
+        "(v[k] - v[l])**2 <= 2*dot(v, v)",
+        f"2*{total(f'(v[i] - {MARKS}*(v[k] - v[l])/2)**2')} + (1 if k == l else 0)*(v[k] - v[l])**2",
+    ),
+    "range_below_norm_root": lemma(
+        "two entries differ by at most √2 times the norm",
+        TWO_PLACES,
+        "v[k] - v[l] <= sqrt(2*dot(v, v))",
+        {"show": "sqrt(2*dot(v, v))**2 - (v[k] - v[l])**2", "by": "range_below_norm(n, v, k, l)"},
+        "by_squares(sqrt(2*dot(v, v)), v[k] - v[l])",
     ),
     "distance_to_vertex": lemma(
         "the distance of weights from a single place",

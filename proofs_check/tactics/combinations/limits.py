@@ -5,8 +5,8 @@ from __future__ import annotations
 from proofs_check.checker.signs import NONNEGATIVE, POSITIVE
 from proofs_check.checker.terms import Atom
 from proofs_check.tactics.combinations.forms import generics, inner_forms, unique
-from proofs_check.tactics.combinations.pages import Page
 from proofs_check.tactics.combinations.scenes import Scene
+from proofs_check.tactics.combinations.wording import Wording
 from proofs_check.tactics.tasks import Steps, Task
 
 
@@ -23,9 +23,7 @@ def _vanishing_weights(scene: Scene) -> dict[str, Atom]:
 
 
 def _gap(scene: Scene) -> str:
-    page = Page(scene.task.writer, scene.parts, scene.is_stated)
-    page.may_name = False
-    return page.poly(scene.task.form)
+    return Wording(scene.task.writer, scene.parts).poly(scene.task.form)
 
 
 def is_left_to_limit(scene: Scene) -> bool:

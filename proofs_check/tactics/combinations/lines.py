@@ -154,22 +154,26 @@ class Line:
         return conclude
 
     def _write(self, page: Page, order: int, slope: Fact) -> str:
-        indices = [index for index in generics(self.claim.form) if index not in page.positions]
+        indices = [index for index in generics(self.claim.form) if index not in page.variables]
         outer, t = page.blend, page.new_name("t")
         page.names[self.t] = t
         page.blend = lambda on, x: self._blend(on, x) or outer(on, x)
         paths = [f"lambda {t}: {page.formula(f)}" for f in self.derivatives[:order]]
         inner, name = page.inner(), page.new_name("slope")
         inner.names |= {index: page.new_name("k") for index in indices}
-        inner.positions |= set(indices)
-        domains = {inner.names[index]: f"indices({page.atom(index.length)})" for index in indices}
+        inner.variables |= {*indices, self.t}
         claim = f"{inner.poly(self.derivatives[order])} {'>' if slope.signs == POSITIVE else '>='} 0"
+        definitions = {name: text for step in inner.steps for name, text in step.get("let", {}).items()}
+        page.steps += [step for step in inner.steps if "let" not in step]
+        inner.steps = []
+        domains = {inner.names[index]: f"indices({page.atom(index.length)})" for index in indices}
         facts.show(inner, self.derivatives[order], slope)
         page.steps.append(
             {
                 "lemma": name,
                 "label": f"derivative {order} along the line",
                 "for": domains | {t: "positive"},
+                **({"let": definitions} if definitions else {}),
                 "assume": [f"{t} < 1"],
                 "facts": [claim],
                 "proof": inner.steps,

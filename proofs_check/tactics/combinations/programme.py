@@ -16,7 +16,7 @@ from proofs_check.tactics.combinations.facts import Fact, combination
 from proofs_check.tactics.combinations.samples import as_float
 
 MAX_ITERATIONS = 20_000
-STRICT_SHARES = (1e-2, 1e-6)  # of the goal's least coefficient, that strict columns are asked to carry
+STRICT_SHARES = (0.0, 1e-2, 1e-6)  # of the goal's least coefficient, that strict columns are asked to carry
 
 
 class Column(NamedTuple):
@@ -43,10 +43,10 @@ def solve(goal: Poly, columns: Sequence[Column], is_strict: bool) -> Fact | None
         return None
     matrix = sparse.csc_matrix((values, (row, place)), (len(rows), len(columns)))
     scale = min(abs(wanted[wanted != 0]), default=1)
-    for share in STRICT_SHARES if is_strict else [0]:
+    for share in STRICT_SHARES if is_strict else [0.0]:
         spend(500 + 2 * len(entries))
         result = optimize.linprog(
-            [column.cost for column in columns],
+            [column.cost * (not (is_strict and column.is_strict)) for column in columns],
             A_ub=[[-float(column.is_strict) for column in columns]],
             b_ub=[-share],
             A_eq=matrix,
@@ -54,6 +54,8 @@ def solve(goal: Poly, columns: Sequence[Column], is_strict: bool) -> Fact | None
             method="highs-ds",
             options={"maxiter": MAX_ITERATIONS},
         )
+        if result.status != 0 and not share:
+            return None
         if result.status == 0:
             used = np.flatnonzero(result.x > 1e-10)
             chosen = [columns[k] for k in used.tolist()]

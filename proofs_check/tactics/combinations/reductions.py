@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from enum import Enum
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
-from proofs_check.checker.algebra import cleared
+from proofs_check.checker.algebra import cleared, log_form
+from proofs_check.checker.context import Context
 from proofs_check.checker.functions import HALF, exp_form
 from proofs_check.checker.signs import POSITIVE
 from proofs_check.checker.terms import Atom, Monomial, Poly, generic, renamed
 from proofs_check.tactics.combinations import facts
+from proofs_check.tactics.combinations.citations import mixtures
 from proofs_check.tactics.combinations.facts import Fact
 from proofs_check.tactics.combinations.forms import (
     linear_in,
@@ -19,6 +21,7 @@ from proofs_check.tactics.combinations.forms import (
     of,
     reciprocal,
     split,
+    substituted,
     summand,
     term_ratio,
     unique,
@@ -69,6 +72,23 @@ def anywhere(claim: Claim, structure: Structure) -> Iterator[Route]:
                 Merit.REPLACES,
                 0,
             )
+
+
+def positive_arguments(claim: Claim, structure: Structure) -> Iterator[Route]:
+    """xlogx(g) is g·log g, if g is a mixture of positive numbers."""
+    scene = claim.scene
+    for x in structure.of_kind("xlogx"):
+        for positive in mixtures(scene, x.args[0]):
+            g, context = x.args[0], Context(scene.context)
+            context.learn(g, POSITIVE)
+
+            def image(y: Atom, x: Atom = x, context: Context = context) -> Poly | None:
+                is_instance = y.kind == "xlogx" and y.shape == x.shape
+                return y.args[0] * log_form(context, y.args[0]) if is_instance else None
+
+            f = substituted(context, claim.form, image)
+            part = Claim(scene.assuming([], context, f), f, claim.is_strict)
+            yield Route([part], partial(facts.after, positive), Merit.REPLACES, 0)
 
 
 def halves(claim: Claim, structure: Structure) -> Iterator[Route]:
@@ -203,4 +223,14 @@ def termwise(claim: Claim, structure: Structure) -> Iterator[Route]:
             yield Route([claim._replace(form=f)], lambda fact, index=index: fact.summed(index), depth=1)
 
 
-REDUCTIONS = (anywhere, halves, without_divisors, factors, squares, exponentials, logarithms, termwise)
+REDUCTIONS = (
+    positive_arguments,
+    anywhere,
+    halves,
+    without_divisors,
+    factors,
+    squares,
+    exponentials,
+    logarithms,
+    termwise,
+)

@@ -279,7 +279,8 @@ class Structure:
                 q = term_ratio(linear_in(fact.form, x)[1].scaled(-1), x.args[0])
                 if q and self._is_evident(q):
                     for way in (1, -1):
-                        yield fact + self.scene.evident(q) * facts.side(x, way) * facts.size(x)
+                        half = fact + self.scene.evident(q) * facts.side(x, way) * facts.size(x)
+                        yield facts.shown(half.form, half)
 
     def _reworded(self, fact: Fact) -> Iterator[Fact]:
         """From a ≥ b, the same for the squares if one is a root, and for the logarithms."""
@@ -324,10 +325,16 @@ class Structure:
     @cached_property
     def evident_parts(self) -> list[Fact]:
         """The parts of the statement that are plainly not negative, though their terms may be."""
-        found = (
-            self.evidence(x) for x, f in self.parts if len(f) <= LONGEST_FACTOR and not self._is_evident(f)
-        )
-        return distinct([fact for fact in found if fact])
+        found = []
+        for x, f in self.parts:
+            if len(f) <= LONGEST_FACTOR and not self._is_evident(f):
+                # A positive term adds nothing, since any can be a multiplier.
+                essential = [y for y in _factors(x) if len(self.form_of(y)) > 1 or y.signs != POSITIVE]
+                members = [fact for y in essential if (fact := self.evidence(y))]
+                found += (
+                    [reduce(Fact.__mul__, members)] if essential and len(members) == len(essential) else []
+                )
+        return distinct(found)
 
     def evidence(self, x: Real) -> Fact | None:
         f = self.form_of(x)
@@ -338,8 +345,7 @@ class Structure:
         if masked := self.masked(f):
             return masked
         if x.op == "abs":
-            g = self.form_of(x.operands[0])
-            return Fact(f, NONNEGATIVE, lambda page: f"abs({page.formula(g)})")
+            return facts.absolute(f, self.form_of(x.operands[0]))
         if x.op == "**" and x.data % 2 == 0 and x.data > 0:
             return facts.square(self.form_of(x.operands[0]) ** (x.data // 2))
         operands = [fact for y in x.operands if (fact := self.evidence(y))]
@@ -370,7 +376,9 @@ class Structure:
         """The fact, and what it says at the fixed indices."""
         yield fact
         if index := self.index_of(fact.form):
-            yield from (fact.at(index, k) for k in fixed if k.length is index.length)
+            instances = (fact.at(index, k) for k in fixed if k.length is index.length)
+            # The checker settles a comparison of a place with itself in some wordings, and not in others.
+            yield from (x for x in instances if all(y.args[0] for y in x.form.atoms if y.kind == "sign"))
 
     @cached_property
     def roots(self) -> list[Atom]:
