@@ -10,7 +10,7 @@ from proofs_check.checker.functions import exp_form
 from proofs_check.checker.limits import Number
 from proofs_check.checker.signs import NONNEGATIVE, POSITIVE, ZERO, Signs, signs_of_product, signs_of_sum
 from proofs_check.checker.terms import Atom, Poly, renamed, single, summed, total
-from proofs_check.tactics.combinations.forms import ONE, body_at, generics, of, unique
+from proofs_check.tactics.combinations.forms import ONE, body_at, generics, linear_in, of, unique
 from proofs_check.tactics.combinations.pages import Page
 from proofs_check.tactics.combinations.wording import base, factor, is_plain_size, joined, product
 
@@ -117,6 +117,18 @@ def apart(first: Atom, second: Atom) -> Fact:
         return f"(0 if {i} == {k} else 1)"
 
     return Fact(ONE - single("same", first, second), NONNEGATIVE, write, 0.5)
+
+
+def unmasked(fact: Fact, same: Atom, index: Atom, k: Atom) -> Fact:
+    """A fact at the place k, where `same` is known to be 0.
+
+    Sums pick that place out, since the checker would settle the comparison at k and then not find the fact.
+    """
+    pick = Fact(single("same", index, k), NONNEGATIVE, lambda page: page.formula(single("same", index, k)))
+    mask = pick * apart(*same.args)
+    top, bottom = (mask * fact).summed(index), mask.summed(index)
+    f = renamed(linear_in(fact.form, same)[0], index, k)
+    return shown(f, Fact(f, NONNEGATIVE, lambda page: f"{top.write(page)}/known({bottom.write(page)})"))
 
 
 def shortfall(top: Atom, index: Atom) -> Fact:

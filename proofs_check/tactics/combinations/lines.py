@@ -161,11 +161,10 @@ class Line:
         paths = [f"lambda {t}: {page.formula(f)}" for f in self.derivatives[:order]]
         inner, name = page.inner(), page.new_name("slope")
         inner.names |= {index: page.new_name("k") for index in indices}
-        inner.variables |= {*indices, self.t}
         claim = f"{inner.poly(self.derivatives[order])} {'>' if slope.signs == POSITIVE else '>='} 0"
-        definitions = {name: text for step in inner.steps for name, text in step.get("let", {}).items()}
-        page.steps += [step for step in inner.steps if "let" not in step]
+        page.steps += inner.steps  # what the statement needs
         inner.steps = []
+        inner.variables |= {*indices, self.t}
         domains = {inner.names[index]: f"indices({page.atom(index.length)})" for index in indices}
         facts.show(inner, self.derivatives[order], slope)
         page.steps.append(
@@ -173,7 +172,6 @@ class Line:
                 "lemma": name,
                 "label": f"derivative {order} along the line",
                 "for": domains | {t: "positive"},
-                **({"let": definitions} if definitions else {}),
                 "assume": [f"{t} < 1"],
                 "facts": [claim],
                 "proof": inner.steps,

@@ -16,7 +16,7 @@ from proofs_check.tactics.combinations.facts import Fact, combination
 from proofs_check.tactics.combinations.samples import as_float
 
 MAX_ITERATIONS = 20_000
-STRICT_SHARES = (0.0, 1e-2, 1e-6)  # of the goal's least coefficient, that strict columns are asked to carry
+STRICT_REWARD = 1e4  # for each unit of weight on a column that is strictly positive
 
 
 class Column(NamedTuple):
@@ -43,28 +43,19 @@ def solve(goal: Poly, columns: Sequence[Column], is_strict: bool) -> Fact | None
         return None
     matrix = sparse.csc_matrix((values, (row, place)), (len(rows), len(columns)))
     scale = min(abs(wanted[wanted != 0]), default=1)
-    for share in STRICT_SHARES if is_strict else [0.0]:
-        spend(500 + 2 * len(entries))
-        result = optimize.linprog(
-            [column.cost * (not (is_strict and column.is_strict)) for column in columns],
-            A_ub=[[-float(column.is_strict) for column in columns]],
-            b_ub=[-share],
-            A_eq=matrix,
-            b_eq=wanted / scale,
-            method="highs-ds",
-            options={"maxiter": MAX_ITERATIONS},
-        )
-        if result.status != 0 and not share:
-            return None
-        if result.status == 0:
-            used = np.flatnonzero(result.x > 1e-10)
-            chosen = [columns[k] for k in used.tolist()]
-            weights = _exact(goal, chosen, result.x[used] * scale)
-            if weights is not None and (
-                not is_strict or any(w and c.is_strict for w, c in zip(weights, chosen))
-            ):
-                return combination([(w, column.fact()) for w, column in zip(weights, chosen) if w])
-    return None
+    spend(500 + 2 * len(entries))
+    result = optimize.linprog(
+        [-STRICT_REWARD if is_strict and column.is_strict else column.cost for column in columns],
+        A_eq=matrix,
+        b_eq=wanted / scale,
+        method="highs-ds",
+        options={"maxiter": MAX_ITERATIONS},
+    )
+    chosen = [columns[k] for k in np.flatnonzero(result.x > 1e-10).tolist()] if result.status == 0 else []
+    parts = [(weight, column) for weight, column in zip(_exact(goal, chosen), chosen) if weight]
+    if not parts or (is_strict and not any(column.is_strict for _, column in parts)):
+        return None
+    return combination([(weight, column.fact()) for weight, column in parts])
 
 
 def _useful(goal: Poly, columns: Sequence[Column]) -> Sequence[Column]:
@@ -82,17 +73,16 @@ def _useful(goal: Poly, columns: Sequence[Column]) -> Sequence[Column]:
         signed = kept
 
 
-def _exact(goal: Poly, columns: list[Column], guesses: Sequence[float]) -> list[Fraction] | None:
-    """Weights that the equations leave free are rounded from the guesses."""
+def _exact(goal: Poly, columns: list[Column]) -> list[Fraction]:
+    """The weights, if there are any that are not negative. Those that the equations leave free are 0."""
     tables = [*(column.terms for column in columns), goal.terms]
     rows = {monomial for table in tables for monomial in table}
     numbers = ([table.get(monomial, 0) for table in tables] for monomial in rows)
     reduced, rank = fmpq_mat([[fmpq(c.numerator, c.denominator) for c in row] for row in numbers]).rref()
-    weights = [Fraction(f"{guess:.2g}") for guess in guesses]
-    for row in reduced.tolist()[:rank]:
-        *coefficients, wanted = (Fraction(int(c.p), int(c.q)) for c in row)
-        if not any(coefficients):
-            return None
-        pivot = next(k for k, c in enumerate(coefficients) if c)
-        weights[pivot] = wanted - sum(c * w for c, w in zip(coefficients[pivot + 1 :], weights[pivot + 1 :]))
-    return weights if min(weights, default=0) >= 0 else None
+    weights = [Fraction(0)] * len(columns)
+    for *coefficients, wanted in reduced.tolist()[:rank]:
+        pivot = next((k for k, c in enumerate(coefficients) if c), None)
+        if pivot is None or wanted < 0:
+            return []
+        weights[pivot] = Fraction(int(wanted.p), int(wanted.q))
+    return weights

@@ -16,6 +16,7 @@ from proofs_check.tactics.combinations import facts
 from proofs_check.tactics.combinations.citations import mixtures
 from proofs_check.tactics.combinations.facts import Fact
 from proofs_check.tactics.combinations.forms import (
+    ONE,
     linear_in,
     multiplied_out,
     of,
@@ -134,16 +135,14 @@ def factors(claim: Claim, structure: Structure) -> Iterator[Route]:
     found = factorised(claim.form * reciprocal(unit(shared)))[1]
     if sum(count for g, count in found if len(g) > 1) < 2 or claim.is_strict:
         return
-    found.append((unit(shared), 1))
+    found.append((unit(frozenset(pair for pair in shared if scene.sign(pair[0]) != POSITIVE)), 1))
     odd = [g if scene.samples.may_be_nonnegative(g) else g.scaled(-1) for g, count in found if count % 2]
     even = [facts.square(g ** (count // 2)) for g, count in found if count > 1]
     scale = term_ratio(claim.form, reduce(Poly.__mul__, odd + [fact.form for fact in even]))
     if scale and scene.is_positive(scale):
-
-        def conclude(*proofs: Fact) -> Fact:
-            return reduce(Fact.__mul__, [*proofs, *even], scene.evident(scale))
-
-        yield Route([Claim(scene, g) for g in odd], conclude, Merit.BETTER, 0)
+        *others, longest = sorted([ONE, *odd], key=lambda g: sum(map(len, g.terms)))
+        parts = [Claim(scene, g) for g in [*others, longest * scale] if g != ONE]
+        yield Route(parts, lambda *proofs: reduce(Fact.__mul__, [*proofs, *even]), Merit.BETTER, 0)
 
 
 def squares(claim: Claim, structure: Structure) -> Iterator[Route]:

@@ -252,22 +252,14 @@ class Structure:
         return distinct(found)
 
     def _unmasked(self, fact: Fact) -> Iterator[Fact]:
-        """What a fact about all places but k says at a place that is known not to be k."""
-        for instance in self.at_fixed(fact, self.fixed):
-            for x in instance.form.atoms:
-                mask = ONE - of(x)
-                if x.kind == "same" and 0 not in self.scene.context.signs(mask):
-                    rest, part = linear_in(instance.form, x)
-                    divisor = Fact(ONE, POSITIVE, lambda page, mask=mask: f"1/({page.formula(mask)})")  # type: ignore[misc]
-                    nothing = Fact(
-                        Poly(),
-                        ZERO,
-                        lambda page, x=x: f"zero({page.formula(of(x))}*({page.formula(ONE - of(x))}))",
-                    )  # type: ignore[misc]
-                    if rest:
-                        yield instance + facts.multiple(
-                            part.scaled(-1), facts.shown(of(x), nothing * divisor)
-                        )
+        """What a fact about all places but one says at a place that is known to be another."""
+        for x in fact.form.atoms:
+            if x.kind == "same" and (index := self.index_of(of(x))):
+                for k in self.fixed:
+                    if k.length is index.length and any(
+                        map(self._is_decided, renamed(of(x), index, k).atoms)
+                    ):
+                        yield facts.unmasked(fact, x, index, k)
 
     def _is_evident(self, f: Poly) -> bool:
         return all(c > 0 and self.scene.is_nonnegative(unit(m)) for m, c in f)
@@ -377,8 +369,13 @@ class Structure:
         yield fact
         if index := self.index_of(fact.form):
             instances = (fact.at(index, k) for k in fixed if k.length is index.length)
-            # The checker settles a comparison of a place with itself in some wordings, and not in others.
-            yield from (x for x in instances if all(y.args[0] for y in x.form.atoms if y.kind == "sign"))
+            yield from (other for other in instances if not any(map(self._is_decided, other.form.atoms)))
+
+    def _is_decided(self, x: Atom) -> bool:
+        """Whether it is a comparison of places that the checker would read as a number."""
+        if x.kind == "same":
+            return 0 not in self.scene.context.signs(ONE - of(x))
+        return x.kind == "sign" and not x.args[0]
 
     @cached_property
     def roots(self) -> list[Atom]:

@@ -34,6 +34,8 @@ LONGEST = 7  # terms of what is squared, or of where a tangent is taken
 def small_facts(structure: Structure, orders: list[Fact], level: int, is_strict: bool) -> list[Fact]:
     found = [structure.scene.evident(ONE), *_rests(structure), *(_floors(structure) if is_strict else ())]
     found += [*_growths(structure, orders), *map(facts.tangent, _slopes(structure, level))]
+    if level > 1:
+        found += _tangents_away(structure)
     return found + list(map(facts.square, _bases(structure, level)))
 
 
@@ -159,7 +161,13 @@ def _slopes(structure: Structure, level: int) -> list[Poly]:
         found += centred + [f.scaled(HALF) for f in found[len(weighty) + len(plain) :] + centred[:12]]
         found += [a + b.scaled(way) for a in plain for b in weighty + plain for way in (1, -1) if a is not b]
         numbers = [f for f in plain if not f.free]
-        found += [a - b + c.scaled(way) for c in numbers for a in weighty for b in weighty for way in (1, -1)]
+        found += [
+            a - b + c.scaled(way)
+            for c in numbers
+            for a in [*weighty, Poly()]
+            for b in weighty
+            for way in (1, -1)
+        ]
         found += [
             f - renamed(f, index, k)
             for f in weighty + plain
@@ -170,6 +178,16 @@ def _slopes(structure: Structure, level: int) -> list[Poly]:
     return unique(
         f.scaled(way) for f in found if 0 < len(f) <= LONGEST and structure.are_alike(f) for way in (1, -1)
     )
+
+
+def _tangents_away(structure: Structure) -> Iterator[Fact]:
+    """The weights away from a chosen place, against equal ones."""
+    levels = [f for f in structure.logarithms[:MOST_LOGARITHMS] if not structure.index_of(f)]
+    for k in structure.fixed:
+        index = structure.scene.index(k.length)
+        for f in structure.log_weights if k.kind != "argmax" else ():
+            for c in levels if index in f.free else ():
+                yield from (facts.apart(index, k) * facts.tangent(c.scaled(way) - f) for way in (1, -1))
 
 
 def _bases(structure: Structure, level: int) -> list[Poly]:

@@ -31,6 +31,7 @@ from proofs_check.tactics.combinations.forms import (
     powers,
     quotient,
     reciprocal,
+    split,
     unique,
     unit,
 )
@@ -150,9 +151,11 @@ class Wording(Writer):
             is_built = len(f) > 1 or y.op == "abs"
             return self.top(f) or (is_built and self._phrase(y, inside)) or self._terms(f)
 
+        if text := self._conditional(renamed_all(x.form or Poly(), renaming)):
+            return text
         match x.op:
             case "+":
-                return joined(list(map(part, x.operands)))
+                return joined([part(y) for y in x.operands if y.form])
             case "*":
                 first, second = sorted(x.operands, key=lambda y: y.value is None)
                 if first.value is not None:
@@ -185,11 +188,8 @@ class Wording(Writer):
         return _word(self.abbreviated("M", index, text)).scaled(way)
 
     def _terms(self, f: Poly) -> str:
-        for x in f.atoms:
-            rest, part = linear_in(f, x)
-            if x.kind == "same" and len(x.args) == 2 and rest == part.scaled(-1):
-                i, k = sorted(map(self.atom, x.args))
-                return product(1, [f"(0 if {i} == {k} else 1)", self.poly(rest)])
+        if text := self._conditional(f):
+            return text
         for x in f.atoms:
             f = self._with_root(f, x) if x in self.roots else f
         for index in _argmaxes(f):
@@ -208,6 +208,19 @@ class Wording(Writer):
         if shared and not any(x.kind in ("sum", "exp") for x, _ in shared):
             return product(1, [self._terms(unit(shared)), self.poly(Poly((m - shared, c) for m, c in f))])
         return joined([self._group(members) for members in groups.values()])
+
+    def _conditional(self, f: Poly) -> str | None:
+        """f, if it is zero wherever some condition holds."""
+        for x in f.atoms:
+            rest, part = linear_in(f, x) if x.kind in ("same", "sign") else (f, Poly())
+            if x.kind == "same" and len(x.args) == 2 and rest == part.scaled(-1):
+                i, k = sorted(map(self.atom, x.args))
+                return product(1, [f"(0 if {i} == {k} else 1)", self.poly(rest)])
+            if x.kind == "sign" and rest in (part, part.scaled(-1)):
+                above, below = split(x.args[0], lambda _, coefficient: coefficient > 0)
+                yes, no = (self.poly(rest.scaled(2)), "0")[:: 1 if rest == part else -1]
+                return f"({yes} if {self.poly(above)} > {self.poly(below.scaled(-1))} else {no})"
+        return None
 
     def _with_root(self, f: Poly, whole: Atom) -> Poly:
         """With the statement's own root, from which the normal form has cleared the divisors."""
