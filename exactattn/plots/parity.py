@@ -26,9 +26,9 @@ __all__ = [
 ]
 
 _LEARNERS = {
-    "cot": ("with chain of thought", "o"),
-    "direct": ("without", "s"),
-    "elimination": ("without, by Gaussian elimination", "D"),
+    "cot": ("network, with chain of thought", "o"),
+    "direct": ("network, without", "s"),
+    "elimination": ("Gaussian elimination, without", "D"),
 }
 _AVERAGED_INPUTS = 16
 
@@ -44,12 +44,13 @@ def learning_curve(run: Run, *, ax: Axes | None = None) -> Axes:
     if run.method == "three-steps":
         ax.set_xticks(samples)
     ax.set(xlabel="training samples", ylabel="mean over fresh inputs", ylim=(-0.03, 1.03))
-    ax.legend(fontsize="small")
+    ax.set_yticks(np.linspace(0, 1, 6))
+    _legend_above_the_data(ax, columns=2)
     return ax
 
 
 def step_changes(run: Run, *, ax: Axes | None = None) -> Axes:
-    """How far each of the three tables moves between checkpoints: in each step, for "three-steps"."""
+    """How far each of the three tables moves between checkpoints: in each update, for "three-steps"."""
     ax = axes(ax)
     changes = np.array([point.changes for point in run.history[1:]])
     places = np.arange(1, len(changes) + 1)
@@ -62,14 +63,17 @@ def step_changes(run: Run, *, ax: Axes | None = None) -> Axes:
             if change <= floor and run.method == "three-steps":
                 ax.text(place, floor, "≈0" if change else "0", ha="center", va="bottom")
     ax.locator_params(axis="x", integer=True)
-    ax.set(ylim=(floor, 3 * max(changes.max(), floor)), yscale="log", ylabel="largest change of an entry")
-    ax.set_xlabel("step" if run.method == "three-steps" else "checkpoint")
-    ax.legend(fontsize="small")
+    ax.set(ylim=(floor, 1.5 * max(changes.max(), floor)), yscale="log", ylabel="largest change of an entry")
+    ax.set_xlabel("gradient update" if run.method == "three-steps" else "checkpoint")
+    _legend_above_the_data(ax, columns=3)
     return ax
 
 
 def value_signal(run: Run, *, stage: int = 1, ax: Axes | None = None) -> Axes:
-    """How strongly V tells a 1 from a 0 at each input position, in `run.networks[stage]`."""
+    """How strongly V tells a 1 from a 0 at each input position, in `run.networks[stage]`.
+
+    That is the difference between the values of the two tokens, as a root mean square over the neurons.
+    """
     stage = whole(stage, "stage", most=len(run.networks) - 1)
     values = run.networks[stage].value_weights[: 2 * run.task.bits]
     strength = np.sqrt(((values[1::2] - values[::2]) ** 2).mean(axis=1))
@@ -79,9 +83,8 @@ def value_signal(run: Run, *, stage: int = 1, ax: Axes | None = None) -> Axes:
     ax.bar(positions[secret], strength[secret], color=COLOURS[1], label="secret")
     ax.bar(positions[~secret], strength[~secret], color=COLOURS[5], label="other")
     ax.locator_params(axis="x", integer=True)
-    ax.margins(y=0.2)
-    ax.set(xlabel="input position", ylabel="r.m.s. of V·(e₁ − e₀) over neurons")
-    ax.legend(fontsize="small", ncols=2, loc="upper right")
+    ax.set(xlabel="input position", ylabel="effect of the bit through V (r.m.s.)")
+    _legend_above_the_data(ax, columns=2)
     return ax
 
 
@@ -95,7 +98,7 @@ def learned_attention(run: Run, *, stage: int | None = None, ax: Axes | None = N
     if not ax.texts:  # Rings would hide the values that a small map writes out.
         steps = range(1, task.steps + 1) if task.cot else [1] * len(task.secret)
         ax.scatter(task.secret, steps, s=30, facecolors="none", edgecolors=COLOURS[1])
-    ax.set(xlabel="position", ylabel="step")
+    ax.set(xlabel="position", ylabel="step of the chain" if task.cot else "answer")
     return ax
 
 
@@ -109,9 +112,18 @@ def samples_against_size(gap: Gap, *, ax: Axes | None = None) -> Axes:
             trials = gap.select(size, learner)
             for trial, shift in zip(trials, np.linspace(-0.2, 0.2, len(trials) + 2)[1:]):
                 height, mark = (trial.samples, ".") if trial.solved else (gap.budget, "^")
-                ax.plot(size + shift, height, mark, color=colour, alpha=0.6, fillstyle="none")
+                ax.plot(size + shift, height, mark, color=colour, markersize=8, fillstyle="none")
     ax.axhline(gap.budget, color="grey", linestyle=":", label="budget (△: not solved within it)")
     ax.set(xlabel=f"secret size k, among {gap.bits} bits", ylabel="samples needed", yscale="log")
     ax.set_xticks(gap.sizes)
     ax.legend(fontsize="small", loc="lower right", bbox_to_anchor=(1, 0.1))  # just above elimination
     return ax
+
+
+def _legend_above_the_data(ax: Axes, columns: int) -> None:
+    """Makes room for the legend inside the axes, since a caller may put a title above them."""
+    scale = ax.yaxis.get_transform()
+    bottom, top = scale.transform(np.array(ax.get_ylim()))
+    rows = -(-len(ax.get_legend_handles_labels()[1]) // columns)
+    ax.set_ylim(top=scale.inverted().transform(np.array([top + (top - bottom) * (0.06 + 0.1 * rows)]))[0])
+    ax.legend(fontsize="small", ncols=columns, loc="upper center", columnspacing=1)

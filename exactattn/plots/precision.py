@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 
     from exactattn.studies.conditioning import PrecisionReport
 
+# The two curves often coincide, so the thin one is drawn inside the wide one.
+_BOUND: dict[str, Any] = {"color": COLOURS[4], "linewidth": 4, "marker": "s", "markersize": 8}
+_TRUTH: dict[str, Any] = {"color": COLOURS[0], "linewidth": 1, "marker": "o", "markersize": 3.5}
+
 
 def error_against_noise(rows: Sequence[Measurement], *, ax: Axes | None = None) -> Axes:
     """The rows of `studies.error_against_noise`, on logarithmic axes."""
@@ -34,10 +38,8 @@ def digits_against_separation(reports: Sequence[PrecisionReport], *, ax: Axes | 
     """The reports of `studies.digits_against_separation`."""
     ax = axes(ax)
     gaps = [decades(report.separation) for report in reports]
-    ax.plot(gaps, [r.digits for r in reports], "s--", ms=4, color=COLOURS[1], label="for the rigorous bound")
-    ax.plot(
-        gaps, [r.observed_digits for r in reports], "o-", ms=4, color=COLOURS[0], label="for the true error"
-    )
+    ax.plot(gaps, [report.digits for report in reports], label="for the rigorous bound", **_BOUND)
+    ax.plot(gaps, [report.observed_digits for report in reports], label="for the true error", **_TRUTH)
     ax.axhline(16, color="grey", linewidth=1, linestyle=":", label="binary64")
     ax.set(xlabel="separation δ of the two heads", ylabel="digits needed", ylim=(0, None))
     _in_powers_of_ten(ax.xaxis)
@@ -48,11 +50,10 @@ def digits_against_separation(reports: Sequence[PrecisionReport], *, ax: Axes | 
 def _errors(rows: Sequence[Measurement], position: Callable[[Any], float], ax: Axes | None) -> Axes:
     """Plots logarithms on linear axes, since these errors can lie below the range of floats."""
     ax = axes(ax)
-    series = (("bound", "s--", COLOURS[1], "rigorous bound"), ("error", "o-", COLOURS[0], "true error"))
-    for field, style, colour, label in series:
+    for field, style, label in (("bound", _BOUND, "rigorous bound"), ("error", _TRUTH, "true error")):
         shown = [row for row in rows if getattr(row, field)]
         heights = [decades(getattr(row, field)) for row in shown]
-        ax.plot([position(row.level) for row in shown], heights, style, ms=4, color=colour, label=label)
+        ax.plot([position(row.level) for row in shown], heights, label=label, **style)
     if refused := [position(row.level) for row in rows if row.bound is None]:
         on_top = ax.get_xaxis_transform()
         ax.plot(refused, [0.97] * len(refused), "x", color=COLOURS[6], transform=on_top, label="refused")

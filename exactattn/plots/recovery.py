@@ -28,12 +28,13 @@ if TYPE_CHECKING:
 
 __all__ = ["query_schedule", "recovered_heads", "response_curve"]
 
-Array = NDArray[np.float64]
+Floats = NDArray[np.float64]
+Tile = NDArray[Any]  # a head's W, v and b side by side, exact if it is small enough to be written out
 _MOST_SAMPLES = 1000
 _LARGEST_LOGIT = 200
 _POINTS_A_BRANCH = 400
 _MOST_QUERIES_DRAWN = 400
-_MOST_COLUMNS_WRITTEN = 16
+_MOST_ROWS_WRITTEN, _MOST_COLUMNS_WRITTEN = 6, 16
 _MOST_HEADS_LABELLED = 24
 _ROLES = {
     Role.CELL: "$(u_i, q_j)$",
@@ -86,7 +87,7 @@ def response_curve(
     return ax
 
 
-def _poles(model: Attention, u: Any, q: Any) -> tuple[Array, Array]:
+def _poles(model: Attention, u: Any, q: Any) -> tuple[Floats, Floats]:
     """The values c and the ratios r. Logits are compared exactly, and rounded only afterwards."""
     step, query = vector(u, "u"), vector(q, "q")
     if not len(step) == len(query) == model.dim:
@@ -149,7 +150,7 @@ def recovered_heads(
     """Each head's W, v and any bias b as a heat map, with the true heads above if they are given.
 
     Both models are put in canonical form, and heads are paired so that the largest error is least. A head
-    without a partner leaves a blank. Small maps show their values, rounded.
+    without a partner leaves a blank. Small maps show their values, with ≈ before a rounded one.
     """
     models = {"recovered": _require_model(found.model if isinstance(found, Recovery) else found, "found")}
     if true is not None:
@@ -161,46 +162,56 @@ def recovered_heads(
     dim, count = forms[0].dim, len(rows[0])
     gap = max(1, dim // 8)
     height, width = dim + gap, dim + 1 + biased + gap
-    table = np.full((len(rows) * height - gap, max(count, 1) * width - gap), np.nan)
+    entries = np.full((len(rows) * height - gap, max(count, 1) * width - gap), np.nan, dtype=object)
     for (i, row), h in product(enumerate(rows), range(count)):
         if (tile := row[h]) is not None:
-            table[i * height : i * height + dim, h * width : (h + 1) * width - gap] = tile
+            entries[i * height : i * height + dim, h * width : (h + 1) * width - gap] = tile
+    table = float_array(entries, np.float64)
 
     ax = axes(ax)
     reach = float(np.abs(np.nan_to_num(table)).max()) or 1
     image = ax.imshow(table, cmap="PuOr", vmin=-reach, vmax=reach, aspect="auto", interpolation="nearest")
     ax.set_facecolor("0.85")
-    if table.shape[1] <= _MOST_COLUMNS_WRITTEN and dim <= 6:
+    if table.shape[1] <= _MOST_COLUMNS_WRITTEN and dim <= _MOST_ROWS_WRITTEN:
         for (y, x), entry in np.ndenumerate(table):
             if not math.isnan(entry):
-                shown = "≈0" if 0 < abs(entry) < reach * 1e-4 else f"{entry:.2g}"
+                shown = _written(entries[y, x], negligible=reach * 1e-4)
                 ink = "white" if abs(entry) > 0.6 * reach else "black"
                 ax.text(x, y, shown, ha="center", va="center", color=ink, fontsize="x-small")
     for h in range(count):
         ax.axvline(h * width + dim - 0.5, color="black", linewidth=0.6)
     labelled = range(0, count, -(-count // _MOST_HEADS_LABELLED) or 1)
     ax.set_xticks([h * width + (width - gap - 1) / 2 for h in labelled], [str(h + 1) for h in labelled])
-    ax.set_yticks(
-        [i * height + (dim - 1) / 2 for i in range(len(rows))], list(models), rotation=90, va="center"
-    )
+    ax.set_yticks([i * height + (dim - 1) / 2 for i in range(len(rows))], list(models))
     parts = "W | v, b" if biased else "W | v"
-    ax.set(xlabel=f"head, as {parts}" if count else "no heads", ylabel="model")
+    ax.set(xlabel=f"head, as {parts}" if count else "no heads")
     ax.figure.colorbar(image, ax=ax, label="entry")
     return ax
 
 
-def _tiles(model: Attention, biased: bool) -> list[Array]:
-    W, v = model.to_numpy()
+def _written(entry: Fraction | float, negligible: float) -> str:
+    if isinstance(entry, Fraction) and max(abs(entry.numerator), entry.denominator) < 100:
+        return str(entry)
+    return "≈0" if abs(entry) < negligible else f"≈{float(entry):.2g}"
+
+
+def _tiles(model: Attention, biased: bool) -> list[Tile]:
+    if model.dim > _MOST_ROWS_WRITTEN:
+        W, v = model.to_numpy()
+        return [
+            np.column_stack([W[h], v[h], *[float_array(head.b, np.float64)] * biased])
+            for h, head in enumerate(model.heads)
+        ]
     return [
-        np.column_stack([W[h], v[h], *[float_array(head.b, np.float64)] * biased])
-        for h, head in enumerate(model.heads)
+        np.array([[*row, v, *[b] * biased] for row, v, b in zip(head.W, head.v, head.b)], dtype=object)
+        for head in model.heads
     ]
 
 
-def _paired(rows: list[list[Array]]) -> list[list[Array | None]]:
+def _paired(rows: list[list[Tile]]) -> list[list[Tile | None]]:
     """The rows at one length, with the last reordered to match the first."""
     size = max(map(len, rows))
-    padded: list[list[Array | None]] = [[*row, *[None] * (size - len(row))] for row in rows]
+    padded: list[list[Tile | None]] = [[*row, *[None] * (size - len(row))] for row in rows]
     if len(padded) == 2:
         gaps = {
             (i, j): 0 if a is None or b is None else np.abs(a - b).max()

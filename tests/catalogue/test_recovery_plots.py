@@ -62,9 +62,15 @@ def test_a_long_schedule_is_drawn_in_blocks(ax):
 def test_heads_are_paired_by_nearness_and_not_by_order(ax):
     true = ea.Attention([([[1]], [5]), ([["1.01"]], [-5])])
     found = ea.Attention([([["1.02"]], [5]), ([[1]], [-5])])
-    assert recovered_heads(found, true, ax=ax) is ax and ax.get_xlabel() and ax.get_ylabel()
+    assert recovered_heads(found, true, ax=ax) is ax and ax.get_xlabel()
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["true", "recovered"]
     table = ax.images[0].get_array().filled(np.nan)
     np.testing.assert_array_equal(table[[0, 2]], [[1, 5, np.nan, 1.01, -5], [1.02, 5, np.nan, 1, -5]])
+
+
+def test_exact_entries_are_written_as_fractions_and_rounded_ones_are_marked(ax):
+    recovered_heads(ea.Attention([([[Fraction(1 / 3)]], ["1e-9"])]), ea.Attention([([["1/3"]], [-2])]), ax=ax)
+    assert [text.get_text() for text in ax.texts] == ["1/3", "-2", "≈0.33", "≈0"]
 
 
 def test_a_missing_head_leaves_a_blank(ax):

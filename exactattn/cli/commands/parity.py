@@ -127,8 +127,8 @@ def _draw(run: Run, path: Path) -> None:
     figure = Figure(figsize=(11, 7), layout="constrained")
     panels = {
         "Learning curve": plots.learning_curve,
-        "What each step changes" if run.method == "three-steps" else "What changes": plots.step_changes,
-        "V after the first step" if run.method == "three-steps" else "V at the end": plots.value_signal,
+        "What each update changes" if run.method == "three-steps" else "What changes": plots.step_changes,
+        "V after the first update" if run.method == "three-steps" else "V at the end": plots.value_signal,
         "Attention at the end": plots.learned_attention,
     }
     for (title, draw), ax in zip(panels.items(), figure.subplots(2, 2).flat):
