@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs formal notebooks
+.PHONY: demo test lint docs formal notebooks exercises
 
 demo: $(VENV)/.with-base
 	$(BIN)/exactattn recover examples/demo_model.json
@@ -27,6 +27,9 @@ formal:
 # Jupyter needs to be told when it runs as root, as it does in most containers.
 notebooks: $(VENV)/.with-notebooks
 	$(BIN)/jupyter lab notebooks $(if $(filter 0,$(shell id -u)),--allow-root)
+
+exercises: $(VENV)/.with-notebooks
+	$(BIN)/python notebooks/build.py --exercises exercises
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

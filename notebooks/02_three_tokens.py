@@ -3,78 +3,84 @@
 #
 # **How long must inputs be before a model's outputs determine its heads?**
 #
-# Some changes can never be seen: reordering the heads, splitting one into two with the same $W$, or adding
-# one with $v = 0$. The *canonical form* undoes them. Proposition 3.1 of Kim, Kim and Guo, *Provably
-# Learning Multi-Head Attention with Queries* (arXiv 2608.03294), says that two models which agree on all
-# inputs of three tokens have the same canonical form. The proof below, and the case of two tokens, are
-# ours.
+# As in notebook 1, a model $F$ is a sum of heads $(W, v)$. Some changes to it can never be seen: reordering
+# the heads, splitting one into two with the same $W$, or adding one with $v = 0$. The *canonical form* undoes
+# them. It merges heads with equal $W$ by adding their $v$, drops those with $v = 0$, and ignores the order.
+#
+# Proposition 3.1 of Kim, Kim and Guo, *Provably Learning Multi-Head Attention with Queries* (arXiv
+# 2608.03294), says that two models which agree on all inputs of three tokens have the same canonical form.
+# The proof below, and the case of two tokens, are ours.
 
 # %%
 from fractions import Fraction
-from math import factorial
 
 import matplotlib.pyplot as plt
-import sympy
+from answers import check_answer
 
 import exactattn as ea
 from proofs_check import assume, check, claim, spaces
 
 untidy = ea.Attention([([[1]], [2]), ([[5]], [0]), ([[1]], [-1])])
 assert untidy.canonical() == ea.Attention([([[1]], [1])])
+print(untidy, "Its canonical form:", untidy.canonical(), sep="\n")
 
 # %% [markdown]
 # ## A head and its mirror image, by hand
 #
-# Work in base 2 with tokens of one entry. The model `mirror` has the heads $W = 1$ and $W = -1$, each with
-# $v = 1$. The model `uniform` has one head with $W = 0$ and $v = 2$.
+# The *mirror image* of the head $(W, v)$ is $(-W, v)$. Work in base 2, with tokens of one entry. The model
+# `mirror` has the head $(1, 1)$ and its mirror image. The model `uniform` has the single head $(0, 2)$, which
+# weighs all tokens equally.
 #
 # On the tokens 2, 1 the first head has the weights 2/3, 1/3, and its mirror image has 1/3, 2/3. Together they
 # give $5/3 + 4/3 = 3$, just as the uniform head does.
+#
+# Now repeat the last token. On 2, 1, 1 the first token gets the weight 1/2 from one head and 1/5 from the
+# other, so `mirror` gives $3/2 + 6/5 = 27/10$. But `uniform` gives $8/3$.
 
 # %%
 mirror = ea.Attention([([[1]], [1]), ([[-1]], [1])], base=2)
 uniform = ea.Attention([([[0]], [2])], base=2)
 
-assert ea.softmax([2, 1], base=2) == ea.softmax([-2, -1], base=2)[::-1] == (Fraction(2, 3), Fraction(1, 3))
-assert mirror([[2], [1]]) == uniform([[2], [1]]) == 3
-
-# %% [markdown]
-# Repeat the query. On 2, 1, 1 the first token gets the weight 1/2 from one head and 1/5 from the other. The
-# outputs are now $3/2 + 6/5 = 27/10$ and $8/3$.
-
-# %%
-assert [ea.softmax([2 * W, W, W], base=2)[0] for W in (1, -1)] == [Fraction(1, 2), Fraction(1, 5)]
-assert mirror([[2], [1], [1]]) == Fraction(27, 10) and uniform([[2], [1], [1]]) == Fraction(8, 3)
+for tokens in (ea.array([2, 1]), ea.array([2, 1, 1])):
+    X = tokens[:, None]
+    print(f"tokens {tokens}: weights {ea.softmax(tokens, base=2)} and {ea.softmax(-tokens, base=2)}")
+    print(f"    mirror gives {mirror(X)}, and uniform gives {uniform(X)}")
+assert mirror(X[:2]) == uniform(X[:2]) == 3 and (mirror(X), uniform(X)) == (Fraction(27, 10), Fraction(8, 3))
 
 # %% [markdown]
 # ## The reason is a symmetry
 #
-# Return to base $e$. If the first token's logit leads by $x$, then against $m$ copies of the query its weight
-# is $p_m(x) = e^x / (e^x + m)$. A mirror image gives it $p_m(-x)$. For $m = 1$ the two always add to 1. For
-# $m = 2$ their sum depends on $x$, so it betrays $W$.
+# Return to base $e$. Let the input be one token followed by $m$ copies of another, and let the first token's
+# logit lead by $x$. Its weight is then
+#
+# $$p_m(x) = \frac{e^x}{e^x + m},$$
+#
+# and a mirror image gives it $p_m(-x)$. For $m = 1$ the two always add up to 1. For $m = 2$ their sum depends
+# on $x$, so it betrays $W$.
 
 
 # %%
 def p(m, x):
-    return ea.softmax([x] + [0] * m)[0]
+    return ea.exp(x) / (ea.exp(x) + m)
 
 
-xs = [Fraction(k, 8) for k in range(-48, 49)]
-assert all(p(1, x) + p(1, -x) == 1 for x in xs)
+xs = ea.array(range(-48, 49)) / 8
+assert p(1, xs) + p(1, -xs) == 1
 
 _, panels = plt.subplots(1, 2, figsize=(9, 3.4), sharey=True, layout="constrained")
-for m, ax in zip((1, 2), panels):
-    ax.plot(xs, [float(p(m, x)) for x in xs], color="#0072B2", label="head")
-    ax.plot(xs, [float(p(m, -x)) for x in xs], "--", color="#D55E00", label="mirror image")
-    ax.plot(xs, [float(p(m, x) + p(m, -x)) for x in xs], color="black", label="sum")
-    ax.set(title=f"{m + 1} tokens", xlabel="lead $x$ of the first token's logit")
+for m, ax, title in zip((1, 2), panels, ("Two tokens: the sum is flat", "Three tokens: the sum dips")):
+    ax.plot(xs, p(m, xs), color="#0072B2", label="head")
+    ax.plot(xs, p(m, -xs), "--", color="#D55E00", label="mirror image")
+    ax.plot(xs, p(m, xs) + p(m, -xs), color="black", label="sum")
+    ax.set(title=title, xlabel="lead $x$ of the first token's logit")
 panels[0].set_ylabel("weight of the first token")
-panels[0].legend(loc="center left")
+panels[0].legend(loc="center left", fontsize="small")
 plt.show()
 
 # %% [markdown]
-# A picture is not a proof. With symbols for every entry, the checker proves the identity for all heads and
-# all pairs of tokens in dimension 2.
+# A picture is not a proof. A *claim* is a function that should return True, with a *space* that says what
+# each argument ranges over. Here every entry is a `symbol()`, which stands for any real number. So `check`
+# proves the identity for all heads and all pairs of tokens in dimension 2. Notebook 6 says more about claims.
 
 # %%
 real = spaces.symbol()
@@ -82,8 +88,7 @@ real = spaces.symbol()
 
 @claim(W=spaces.matrices(2, 2, real), v=spaces.vectors(2, real), X=spaces.tokens(2, 2, real))
 def mirrors_attend_uniformly(W, v, X):
-    pair = ea.Attention([(W, v), (ea.scale(-1, W), v)])
-    return pair(X) == ea.Attention([(ea.scale(0, W), ea.scale(2, v))])(X)
+    return ea.Attention([(W, v), (-W, v)])(X) == ea.Attention([(0 * W, 2 * v)])(X)
 
 
 result = check(mirrors_attend_uniformly)
@@ -93,56 +98,87 @@ print(result)
 # %% [markdown]
 # ## Why three tokens are enough
 #
-# On the input $[q + tu,\, q,\, q]$ a head adds $t\,c\,p_2(st)$ to $F([q])$, where $s = u^\top W q$ and
-# $c = u^\top v$. Subtract two models that agree, and merge heads with equal $W$. If any head is left, then
-# for most $u$ and $q$ we get
+# Suppose that two models agree on all inputs of three tokens. Subtract them: put all their heads into one
+# model, with the $v$ of the second model negated, and take its canonical form. This *difference* gives 0 on
+# every input of three tokens, and we must show that it has no heads.
 #
-# $$\sum_k c_k\, p_2(s_k t) = 0 \quad \text{for all } t,$$
+# **Step 1: reduce to one variable.** Choose vectors $q$ and $u$ and a number $t$, and use the input
+# $[q + tu,\, q,\, q]$. For a head $(W, v)$, call $s = u^\top W q$ its *slope* and $c = u^\top v$ its
+# *coefficient*. The first token's logit leads by $st$ and its value leads by $ct$, so the head returns
+# $q^\top v + ct\,p_2(st)$. Let the machine confirm that in dimension 2.
+
+# %%
+plane = spaces.vectors(2, real)
+
+
+@claim(W=spaces.matrices(2, 2, real), v=plane, q=plane, u=plane, t=real)
+def one_variable(W, v, q, u, t):
+    s, c = u @ W @ q, u @ v
+    return ea.Attention([(W, v)])([q + t * u, q, q]) == q @ v + c * t * p(2, s * t)
+
+
+result = check(one_variable)
+assert result.verdict == "proved"
+print(result)
+
+# %% [markdown]
+# The heads of the difference have distinct $W$ and non-zero $v$. So we can choose $u$ and $q$ to make all
+# slopes distinct and all coefficients non-zero: that only means avoiding the zeros of a few polynomials.
+# Write $c_s$ for the coefficient of the head with slope $s$, and $c_s = 0$ if there is none. Subtract the
+# output at $t = 0$, and divide by $t$:
 #
-# with distinct $s_k$ and non-zero $c_k$. Write $p_2(x) = \sum_n a_n x^n$. The coefficient of $t^n$ is
-# $a_n \sum_k c_k s_k^n$. So each non-zero $a_n$ gives one linear equation for the $c_k$.
+# $$\sum_s c_s\, p_2(st) = 0 \quad \text{for all } t \ne 0. \qquad (\ast)$$
 #
-# For three tokens the $a_n$ begin 1/3, 2/9, 1/27, −1/81. For two tokens $a_2$ and $a_4$ are zero.
+# **Step 2: see how a weight settles.** Take $r > 0$, and let $t$ grow. Then $p_m(rt)$ tends to 1 and
+# $p_m(-rt)$ tends to 0. Both close in at the rate $e^{-rt}$, but with different factors:
+#
+# $$p_m(rt) - 1 \approx -m\, e^{-rt}, \qquad p_m(-rt) \approx \frac1m\, e^{-rt}.$$
+#
+# For $m = 2$ and $r = 1$, multiplying by $e^t$ should bring out the factors $-2$ and $1/2$.
+
+# %%
+for t in (1, 5, 10, 20):
+    rising, falling = ea.exp(t) * (p(2, t) - 1), ea.exp(t) * p(2, -t)
+    print(f"t = {t:2}:  {float(rising):.8f}  {float(falling):.8f}")
+assert abs(rising + 2) < 1e-8 and abs(falling - Fraction(1, 2)) < 1e-8
+
+# %% [markdown]
+# **Step 3: look at the slowest heads.** Suppose that some head has a slope other than 0, and let $r$ be the
+# least size $|s|$ of such a slope. Subtract from $(\ast)$ its limit as $t \to +\infty$, and multiply by
+# $e^{rt}$. A head of slope 0 is constant, so it has gone. Heads with $|s| > r$ settle faster, so they vanish
+# in the limit. Only the slopes $r$ and $-r$ remain, with the factors of step 2. As $t \to -\infty$ the two
+# swap roles. That gives two equations:
+#
+# $$-2\,c_r + \tfrac12\,c_{-r} = 0, \qquad \tfrac12\,c_r - 2\,c_{-r} = 0.$$
+#
+# With $m$ copies of $q$ they would have $m$ in place of 2. Are they independent?
 
 
 # %%
-def taylor(m, terms):
-    slopes = [ea.derivative(lambda x: p(m, x), 0, order=n) / factorial(n) for n in range(1, terms)]
-    return [p(m, 0), *slopes]
+def equations(m):
+    return ea.array([[-m, Fraction(1, m)], [Fraction(1, m), -m]])
 
 
-two, three = taylor(1, 6), taylor(2, 6)
-assert three[:4] == [Fraction(1, 3), Fraction(2, 9), Fraction(1, 27), Fraction(-1, 81)] and all(three)
-assert two[2] == two[4] == 0
-print("two tokens:  ", *two, sep="  ")
-print("three tokens:", *three, sep="  ")
+for m in (2, 1):
+    print(f"{m + 1} tokens: the matrix {equations(m)} has determinant {ea.det(equations(m))}")
+assert ea.det(equations(2)) == Fraction(15, 4) and equations(1) @ [1, 1] == 0
 
 # %% [markdown]
-# Our two models have $s = 1, -1, 0$. With three tokens the equations for $n = 0, 1, 2$ form a Vandermonde
-# matrix with scaled rows. It is invertible, so every $c_k$ is zero, and no head was left after all.
-
-
-# %%
-def equations(a):
-    return sympy.Matrix([[a_n * s**n for s in (1, -1, 0)] for n, a_n in enumerate(a)])
-
-
-assert equations(three[:3]).det() != 0
-equations(three[:3])
-
-# %% [markdown]
-# With two tokens the even rows vanish, and the odd rows cannot tell $s$ from $-s$. The solution
-# $c = (1, 1, -2)$ survives: it is `mirror` minus `uniform`.
-
-# %%
-assert equations(two) * sympy.Matrix([1, 1, -2]) == sympy.zeros(6, 1)
-equations(two)
-
-# %% [markdown]
-# ## Let the machine find it
+# With three tokens they are, so $c_r = c_{-r} = 0$. That contradicts the choice of $r$. Only the slope 0 is
+# left, and then $(\ast)$ reads $c_0/3 = 0$. The difference has no heads, and the proof is complete. ∎
 #
-# Suppose that we had not thought of mirrors, and believed that two tokens suffice. The checker tries small
-# models first, and returns a counterexample as code.
+# With two tokens the determinant is 0. Both equations say only that $c_r = c_{-r}$, which is a head and its
+# mirror image.
+#
+# The proof assistant Coq checks this proof for every dimension and every number of heads. The manual's page
+# "Proofs in Coq" (`docs/coq.md`) says how to run it.
+#
+# ## Let the machine find the exception
+#
+# Suppose that we had not thought of mirrors, and believed that two tokens suffice.
+# `ea.separating_input(a, b, length)` returns an input of that length on which two models differ, or `None` if
+# there is none. `assume` states a hypothesis. `check` tries models with small whole entries, and returns a
+# counterexample, which it calls a *witness*.
 
 
 # %%
@@ -158,54 +194,77 @@ assert result.verdict == "refuted"
 print(result)
 
 # %% [markdown]
-# `separating_input` finds three tokens that tell these two apart.
+# It has found our mirror images. As the proposition promises, three tokens tell these two models apart.
 
 # %%
 a, b = result.witness["a"], result.witness["b"]
 X = ea.separating_input(a, b, length=3)
+print(f"On the tokens {X[:, 0]} they give {float(a(X)):.4f} and {float(b(X)):.4f}.")
 assert len(X) == 3 and a(X) != b(X)
-print("tokens:", *(token[0] for token in X))
-a(X) - b(X)
 
 # %% [markdown]
 # ## What we know
 #
-# Two tokens do not identify a model: we proved an identity, and checked a counterexample exactly. For three
-# tokens we worked one case. Two models of $H$ heads need $2H$ non-zero coefficients, and
-# `proofs-check run proposition-3.1` carries the argument out for $H \le 8$. No $a_n$ is ever zero, since that
-# would make $-2$ a root of an Eulerian polynomial, whose only possible rational root is $-1$.
-#
+# Two tokens do not identify a model: the machine proved the identity for mirror images in dimension 2, and
+# found an exact counterexample. Three tokens do, by the proof above, which holds in every dimension. The
+# proof takes limits, so it does not say how to *find* the heads from finitely many outputs. Notebook 3 does.
+
+# %% [markdown]
 # ## Exercises
 #
-# 1. What does a single token reveal of a model?
-# 2. Find one head that agrees on two tokens with the pair $(W, v) = (3, 1)$ and $(0, -2)$.
-# 3. Do four tokens, $[x, q, q, q]$, tell `mirror` from `uniform`? Use the tokens 2 and 1.
+# ### Exercise 1
 #
-# ## Solutions
-#
-# **1.** Its weight is 1, so $F([q]) = q^\top \sum_h v_h$. Only the sum of the $v_h$ shows.
+# What does an input of a single token reveal of a model? Set `answer` to a model of one head that agrees with
+# `three_heads` on all such inputs.
+
+# %%
+three_heads = ea.Attention([([[3]], [1]), ([[-1]], [4]), ([[2]], [-2])])
+
+# %% [markdown] tags=["solution"]
+# **Solution.** A single token $q$ has the weight 1 in every head, whatever $W$ is. So the output is $q$ times
+# the sum of the $v$, and only that sum shows. Here it is 3, and any $W$ will do.
+
+# %% tags=["solution"]
+answer = ea.Attention([([[0]], [3])])
 
 
 # %%
-@claim(model=spaces.attention(2, 2, real), q=spaces.vectors(2, real))
-def one_token(model, q):
-    return model([q]) == sum(ea.dot(q, head.v) for head in model.heads)
+def stands_in_for(model, length):
+    return lambda single: len(single.heads) == 1 and ea.separating_input(model, single, length=length) is None
 
 
-assert check(one_token).verdict == "proved"
+check_answer(answer, stands_in_for(three_heads, length=1), "What weight does a lone token get?")
 
 # %% [markdown]
-# **2.** On two tokens, $(3, 1)$ and $(-3, 1)$ add up to $(0, 2)$. So the answer is $(-3, -1)$.
+# ### Exercise 2
+#
+# Find a model of one head that agrees, on all inputs of two tokens, with the model `pair`.
 
 # %%
-pair, single = ea.Attention([([[3]], [1]), ([[0]], [-2])]), ea.Attention([([[-3]], [-1])])
-assert ea.separating_input(pair, single, length=2) is None
-assert ea.separating_input(pair, single, length=3) is not None
+pair = ea.Attention([([[3]], [1]), ([[0]], [-2])])
+
+# %% [markdown] tags=["solution"]
+# **Solution.** On two tokens, the head $(3, 1)$ and its mirror image $(-3, 1)$ add up to $(0, 2)$. So
+# $(3, 1)$ minus $(0, 2)$ acts as minus the mirror image, which is the head $(-3, -1)$.
+
+# %% tags=["solution"]
+answer = ea.Attention([([[-3]], [-1])])
+
+# %%
+check_answer(answer, stands_in_for(pair, length=2), "Rearrange the identity for mirror images.")
 
 # %% [markdown]
-# **3.** Yes. The first token gets the weights 2/5 and 1/7 against 1/4 and 1/4, so the outputs are 89/35 and
-# 5/2.
+# ### Exercise 3
+#
+# Does the proof work for four tokens, $[q + tu, q, q, q]$? Work out by hand the determinant of the two
+# equations in step 3, and give it as a `Fraction`.
+
+# %% [markdown] tags=["solution"]
+# **Solution.** It does. With $m$ copies of $q$ the determinant is $m^2 - 1/m^2$, which is $80/9$ for $m = 3$.
+# It vanishes only at $m = 1$, so every fixed length from three tokens on identifies the model.
+
+# %% tags=["solution"]
+answer = Fraction(80, 9)
 
 # %%
-X = [[2], [1], [1], [1]]
-assert mirror(X) == 2 + Fraction(2, 5) + Fraction(1, 7) == Fraction(89, 35) and uniform(X) == Fraction(5, 2)
+check_answer(answer, lambda det: det == ea.det(equations(3)), "There are m = 3 copies of q.")
