@@ -247,7 +247,8 @@ class Attention:
         return hash((self.dim, self.base, self.constant, frozenset(map(hash, self.heads))))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (self.heads, self.base, self.constant, self.dim)
+        comment = {"_comment": self._comment} if hasattr(self, "_comment") else None  # a recovery's caveat
+        return _rebuild, (self.heads, self.base, self.constant, self.dim), comment
 
     def __repr__(self) -> str:
         return display.source(self.heads, self.dim, self.base, self._shown_constant)

@@ -1,13 +1,13 @@
 """What a recovery returns."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Generic, Literal, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from exactattn.numbers.printing import rounded_up
 
 Guarantee = Literal["exact", "enclosed", "estimated"]
-CAVEAT = "Recovered from inexact answers, so not exact:"
+CAVEAT = "Recovered from queries, and not exact:"
 Model = TypeVar("Model", covariant=True)
 
 
@@ -39,9 +39,6 @@ class Recovery(Generic[Model]):
         """A model that is not exact takes its caveat along, and `save` writes that into its file."""
         if self.guarantee != "exact":
             object.__setattr__(self.model, "_comment", f"{CAVEAT} {self._summary()}")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Recovery, tuple(getattr(self, field.name) for field in fields(self))
 
     def _summary(self) -> str:
         accuracy = {"exact": "", "enclosed": ", error at most ", "estimated": ", error about "}[
