@@ -10,6 +10,7 @@ from typing import Any
 
 from exactattn._limits import describe
 from exactattn.errors import InputError
+from proofs_check._display import Typeset
 from proofs_check.checker import documents
 from proofs_check.checker.documents import FORMAT, Verification
 from proofs_check.checker.limits import Malformed
@@ -18,7 +19,7 @@ KINDS = ("statement", "separating-input", "counterexample", "identity", "transcr
 
 
 @dataclass(frozen=True)
-class Certificate:
+class Certificate(Typeset):
     """A statement with all its numbers. `document` is the JSON object of its file."""
 
     document: dict[str, Any]

@@ -8,6 +8,9 @@ from typing import Any, NoReturn
 
 from exactattn.errors import InputError
 from proofs_check.certificates import Certificate
+from proofs_check.export.explanations import Explanation, explained, summary
+from proofs_check.export.markdown import as_markdown
+from proofs_check.export.tex import as_tex
 from proofs_check.stating.claims import Verdict
 from proofs_check.stating.snippets import snippet, source
 from proofs_check.tracing.statements import Statement
@@ -47,6 +50,21 @@ class Result:
         """Python source that rebuilds the witness; empty if there is none."""
         return "" if self.witness is None else snippet(self.witness)
 
+    def explain(self) -> Explanation:
+        """The statement with its proof, both sides at the witness, what was enumerated, or what stayed open.
+
+        It is written from the certificate, so it shows what was checked. It prints as text, a notebook
+        typesets it, and its `latex` is for a paper.
+
+        >>> import exactattn as ea
+        >>> from proofs_check import check, claim, spaces
+        >>> check(claim(x=spaces.integers(0, 3))(lambda x: ea.exp(x) <= 1 + 2 * x)).explain()
+        The following is false. For every x ∈ {0, …, 3}, exp(x) ≤ 1 + 2·x.
+        Counterexample. Take x = 2.
+        It would need exp(x) ≤ 1 + 2·x, but the left side is 7.389056 ± 9.90e−8 and the right side is 5.
+        """
+        return explained(self)
+
     def to_dict(self) -> dict[str, Any]:
         """The result in types that JSON holds, with each value of the witness as Python source."""
         fields = ("name", "statement", "scope", "seed", "instances", "discarded", "undecided", "reason")
@@ -64,16 +82,29 @@ class Result:
     def __repr__(self) -> str:
         return self._report(self.verdict, "witness")
 
+    def _repr_markdown_(self) -> str:
+        return as_markdown(summary(self.name, self))
+
+    def _repr_latex_(self) -> str:
+        return as_tex(summary(self.name, self))
+
     def _report(self, headline: str, label: str) -> str:
-        counts = f"{self.instances:,} tried, {self.discarded:,} discarded"
-        counts += f", {self.undecided:,} undecided" if self.undecided else ""
-        counts += f", seed {self.seed}" if self.verdict == Verdict.SAMPLED else ""
-        lines = [f"{self.name}: {headline} ({counts})", f"  scope: {self.scope}"]
+        counts = tally(self.verdict, self.instances, self.discarded, self.undecided, self.seed)
+        lines = [f"{self.name}: {headline}" + f" ({counts})" * bool(counts), f"  scope: {self.scope}"]
         if self.reason:
             lines.append(f"  reason: {self.reason}")
         if self.witness:
             lines += [f"  {label}:", textwrap.indent(self.snippet, "    ")]
         return "\n".join(lines)
+
+
+def tally(verdict: str, instances: int, discarded: int, undecided: int, seed: int) -> str:
+    """The counts that bear on a verdict. A proof or a witness needs none."""
+    if verdict in (Verdict.PROVED, Verdict.REFUTED) or (verdict == Verdict.UNDECIDED and instances <= 1):
+        return ""
+    counts = f"{instances:,} tried, {discarded:,} discarded"
+    counts += f", {undecided:,} undecided" if undecided else ""
+    return counts + (f", seed {seed}" if verdict == Verdict.SAMPLED else "")
 
 
 @dataclass(frozen=True, repr=False)

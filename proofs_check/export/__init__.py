@@ -1,1 +1,1 @@
-"""Certificates as proofs for other checkers."""
+"""Certificates for their readers: as text, Markdown, LaTeX and HTML, and as proofs for Coq."""

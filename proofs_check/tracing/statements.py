@@ -9,6 +9,7 @@ from typing import Any
 
 from exactattn.expressions.nodes import TRUE, Node
 from exactattn.numbers import to_text
+from proofs_check._display import Typeset
 from proofs_check.checker.documents import FORMAT, wording
 from proofs_check.checker.proofs import read_statement
 from proofs_check.tracing.text import Printer
@@ -16,7 +17,7 @@ from proofs_check.tracing.variables import Variable, data, formula
 
 
 @dataclass(frozen=True, repr=False)
-class Statement:
+class Statement(Typeset):
     """For all values of the `variables` that meet the `hypotheses`, the `conclusion` is defined and true.
 
     It prints in the words of its certificate, and shows as mathematics in a notebook. `steps` are the

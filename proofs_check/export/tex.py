@@ -1,0 +1,196 @@
+"""Passages as LaTeX that pdflatex compiles, whatever characters a user's text holds."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from exactattn.expressions.latex import latex_name
+from proofs_check.export.breaking import TOKEN, lines, width
+from proofs_check.export.formulas import Math
+from proofs_check.export.passages import (
+    Block,
+    Code,
+    Display,
+    Indented,
+    Listing,
+    Part,
+    Proof,
+    Strong,
+    opening_with,
+)
+
+_LINE = 80  # letters of a displayed formula
+_WIDEST_UNBROKEN = 70
+_MOST_INDENTS = 4  # LaTeX allows six lists inside each other
+_ASCII = {sign: "\\" + sign for sign in "#$%&_{}"}
+_ASCII |= {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "`": r"\`{}"}
+_ASCII |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
+_ASCII |= {'"': r"\texttt{\char34}", "-": "-{}"}
+_IN_TEXT = dict(
+    zip(
+        "–—‘’“”…ßøØłŁæÆ§",
+        [r"--{}", r"---{}", r"`{}", r"'{}", r"``{}", r"''{}", r"\dots{}", r"\ss{}", r"\o{}", r"\O{}", r"\l{}", r"\L{}", r"\ae{}", r"\AE{}", r"\S{}"],
+    )
+)
+_IN_MATH = {
+    **dict(zip("≤≥≠≈≡∈∉⊂⊆∪∩", [r"\le", r"\ge", r"\ne", r"\approx", r"\equiv", r"\in", r"\notin", r"\subset", r"\subseteq", r"\cup", r"\cap"])),
+    **dict(zip("−·×±∓∘⊗⊙∞√", [r"-", r"\cdot", r"\times", r"\pm", r"\mp", r"\circ", r"\otimes", r"\odot", r"\infty", r"\surd"])),
+    **dict(
+        zip(
+            "→←↦⇒⇔∀∃¬∧∨",
+            [r"\to", r"\gets", r"\mapsto", r"\Rightarrow", r"\Leftrightarrow", r"\forall", r"\exists", r"\neg", r"\land", r"\lor"],
+        )
+    ),
+    **dict(
+        zip(
+            "∑∏∫∂∇‖⟨⟩⌊⌋⌈⌉",
+            [r"\sum", r"\prod", r"\int", r"\partial", r"\nabla", r"\|", r"\langle", r"\rangle", r"\lfloor", r"\rfloor", r"\lceil", r"\rceil"],
+        )
+    ),
+    **dict(
+        zip(
+            "ℓπ⊥⊤∅⪯⪰′″∎°⁄",
+            [r"\ell", r"\pi", r"\perp", r"\top", r"\emptyset", r"\preceq", r"\succeq", r"{}'", r"{}''", r"\square", r"{}^\circ", r"/"],
+        )
+    ),
+    **{sign: rf"\mathbb{{{letter}}}" for sign, letter in zip("ℝℕℤℚℂ𝔼", "RNZQCE")},
+}
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030b\u030c\u0327", "`'^~=u.\"Hvc"))
+
+
+def as_tex(blocks: Iterable[Block], *, with_amsthm: bool = False, depth: int = 0) -> str:
+    """It needs amsmath and amssymb, and amsthm if asked to use its environment for proofs."""
+    return "\n\n".join(_block(block, with_amsthm, depth) for block in blocks)
+
+
+def _block(block: Block, with_amsthm: bool, depth: int) -> str:
+    match block:
+        case Listing(text):
+            body = "\\par\n".join(map(escaped, text.splitlines()))
+            return f"\\begin{{flushleft}}\\small\\ttfamily\n{body}\n\\end{{flushleft}}"
+        case Indented(blocks):
+            body = as_tex(blocks, with_amsthm=with_amsthm, depth=depth + 1)
+            start = r"\begin{list}{}{\leftmargin=1.2em \topsep=2pt \parsep=2pt}\item\relax"
+            return f"{start}\n{body}\n\\end{{list}}" if depth < _MOST_INDENTS else body
+        case Proof(blocks) if with_amsthm and not depth:
+            return f"\\begin{{proof}}\\relax\n{as_tex(blocks, with_amsthm=True, depth=1)}\n\\end{{proof}}"
+        case Proof(blocks):
+            return as_tex(opening_with([Strong("Proof.")], blocks), depth=depth) + r" \hfill$\square$"
+    return "".join(map(_part, block.parts)).strip().replace("\n\n", "\n")
+
+
+def _part(part: Part) -> str:
+    match part:
+        case Math():
+            return f"${part.latex.strip()}$"
+        case Display(math, punctuation):
+            return f"\n{displayed(math.latex + punctuation)}\n"
+        case Strong(text):
+            return rf"\textbf{{{escaped(text)}}}"
+        case Code(text):
+            return rf"\texttt{{{escaped(text)}}}"
+    return escaped(part)
+
+
+def displayed(latex: str) -> str:
+    """Short formulas are ordinary displays. Others are set as text, which TeX itself breaks into lines."""
+    rows = lines(latex, _LINE)
+    if all(width(row) <= _LINE for row in rows) and len(rows) <= 6:
+        body = " \\\\\n  &\\quad {}".join(rows)
+        return f"\\begin{{align*}}\n  &{body}\n\\end{{align*}}" if rows[1:] else rf"\[ {body} \]"
+    body = _breakable(iter(TOKEN.findall(latex)))
+    return f"\\begin{{center}}\\openup 2\\jot\n$\\displaystyle {body}$\\par\n\\end{{center}}\\noindent"
+
+
+def _breakable(tokens: Iterator[str]) -> str:
+    """Without the wide constructs that TeX keeps on one line."""
+
+    def group() -> str:
+        taken, depth = [], 0
+        for token in tokens:
+            taken.append(token)
+            if not (depth := depth + (token == "{") - (token == "}")):
+                break
+        return "".join(taken).removeprefix("{").removesuffix("}")
+
+    def loose(latex: str) -> str:
+        return rf"\bigl({_breakable(iter(TOKEN.findall(latex)))}\bigr)"
+
+    made, rows = [], []
+    for token in tokens:
+        if token in (r"\frac", r"\sqrt"):
+            parts = [group() for _ in range(2 if token == r"\frac" else 1)]
+            if max(map(width, parts)) <= _WIDEST_UNBROKEN:
+                made.append(token + "".join(f"{{{part}}}" for part in parts) + r"\penalty900 ")
+            else:
+                made.append(
+                    r"{}\bigl(" + r"\big/".join(map(loose, parts)) + r"\bigr)"
+                    if parts[1:]
+                    else loose(parts[0]) + "^{1/2}"
+                )
+        elif token in (
+            "_",
+            "^",
+            r"\text",
+            r"\mathrm",
+            r"\mathit",
+            r"\operatorname",
+            r"\mathbb",
+            r"\mathbf",
+            r"\mathtt",
+        ):
+            made.append(f"{token}{{{group()}}}")
+        elif token == r"\begin":
+            rows.append(group())
+            made.append(r"\bigl((" if rows[-1] == "pmatrix" else r"\bigl\{")
+        elif token == r"\end":
+            made.append(r")\bigr)" if (group(), rows.pop())[1] == "pmatrix" else r"\bigr\}")
+        elif token in ("&", "\\\\"):
+            between = (
+                {"&": ",", "\\\\": r"),\allowbreak("} if rows[-1] == "pmatrix" else {"&": r"\ ", "\\\\": ";"}
+            )
+            made.append(between[token] + r"\allowbreak ")
+        elif token.isdigit() and "".join(made[-12:]).isdigit():
+            made += [token, r"\penalty5000 "]
+        else:
+            extra = {",": r"\penalty300 ", r"\ ": r"\allowbreak ", "(": "", r"\left": "", r"\right": ""}
+            made.append(
+                {
+                    r"\left": r"\penalty900\bigl",
+                    r"\right": r"\bigr",
+                    "(": "(" if made[-1:] and made[-1].endswith("bigl") else r"\penalty2000(",
+                }.get(token, token)
+                + extra.get(token, "")
+            )
+    return "".join(made)
+
+
+def escaped(text: str) -> str:
+    r"""A user's text. What pdflatex has no letter for appears as its code point.
+
+    >>> print(escaped("50% of \\input{x} ≤ é² 猫"))
+    50\% of \textbackslash{}input\{x\} \ensuremath{\le} \'{e}\textsuperscript{2} {[}U+732B{]}
+    """
+    words = re.split(r"(\s+)", unicodedata.normalize("NFC", text))
+    return "".join(" " if word.isspace() else _word(word) for word in words)
+
+
+def _word(word: str) -> str:
+    return (r"\penalty1000{}" if len(word) > 30 else "").join(map(_character, word))
+
+
+def _character(sign: str) -> str:
+    if sign.isascii() and sign.isprintable():
+        return _ASCII.get(sign, sign)
+    if sign in _IN_TEXT:
+        return _IN_TEXT[sign]
+    if sign in _IN_MATH or re.fullmatch(r"\\[A-Za-z]+", latex_name(sign)):
+        return rf"\ensuremath{{{_IN_MATH.get(sign) or latex_name(sign)}}}"
+    kind, *codes = unicodedata.decomposition(sign).split() or [""]
+    simpler = [chr(int(code, 16)) for code in codes]
+    if kind.startswith("<"):
+        command = {"<super>": r"\textsuperscript", "<sub>": r"\textsubscript"}.get(kind, "")
+        return f"{command}{{{''.join(map(_character, simpler))}}}"
+    if simpler and simpler[0] in _ACCENTS and (letter := chr(int(kind, 16))).isascii():
+        return f"\\{_ACCENTS[simpler[0]]}{{{letter}}}"
+    return f"{{[}}U+{ord(sign):04X}{{]}}"
