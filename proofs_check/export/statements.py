@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Mapping
 from typing import Any
 
-from exactattn.expressions.nodes import Node, name, node, number, walk
+from exactattn.expressions.nodes import COMPARISONS, Node, name, node, number, walk
 from proofs_check.checker.language import parsed
 from proofs_check.export.formulas import Formulas, Math, as_whole_vector, joined, listed, sign
 from proofs_check.export.passages import Display, Paragraph, Part, paragraph, series
@@ -62,9 +62,8 @@ def worded(x: Node, write: Formulas) -> list[Part]:
         first, second = members
         if first.args[1] is second.args[0]:
             return [joined(write(first), second.op, write(second.args[1]))]
-    if members and all(len(y.args) == 2 and y.is_condition and y.op not in ("and", "or") for y in members):
-        if x.op in ("and", "or", "all", "any"):
-            return series(([write(y)] for y in members), " and " if x.op in ("and", "all") else " or ")
+    if x.op in ("and", "or", "all", "any") and members and all(y.op in COMPARISONS for y in members):
+        return series(([write(y)] for y in members), " and " if x.op in ("and", "all") else " or ")
     return [write(x)]
 
 

@@ -26,35 +26,17 @@ _ASCII = {sign: "\\" + sign for sign in "#$%&_{}"}
 _ASCII |= {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "`": r"\`{}"}
 _ASCII |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
 _ASCII |= {'"': r"\texttt{\char34}", "-": "-{}"}
-_IN_TEXT = dict(
-    zip(
-        "–—‘’“”…ßøØłŁæÆ§",
-        [r"--{}", r"---{}", r"`{}", r"'{}", r"``{}", r"''{}", r"\dots{}", r"\ss{}", r"\o{}", r"\O{}", r"\l{}", r"\L{}", r"\ae{}", r"\AE{}", r"\S{}"],
-    )
-)
-_IN_MATH = {
-    **dict(zip("≤≥≠≈≡∈∉⊂⊆∪∩", [r"\le", r"\ge", r"\ne", r"\approx", r"\equiv", r"\in", r"\notin", r"\subset", r"\subseteq", r"\cup", r"\cap"])),
-    **dict(zip("−·×±∓∘⊗⊙∞√", [r"-", r"\cdot", r"\times", r"\pm", r"\mp", r"\circ", r"\otimes", r"\odot", r"\infty", r"\surd"])),
-    **dict(
-        zip(
-            "→←↦⇒⇔∀∃¬∧∨",
-            [r"\to", r"\gets", r"\mapsto", r"\Rightarrow", r"\Leftrightarrow", r"\forall", r"\exists", r"\neg", r"\land", r"\lor"],
-        )
-    ),
-    **dict(
-        zip(
-            "∑∏∫∂∇‖⟨⟩⌊⌋⌈⌉",
-            [r"\sum", r"\prod", r"\int", r"\partial", r"\nabla", r"\|", r"\langle", r"\rangle", r"\lfloor", r"\rfloor", r"\lceil", r"\rceil"],
-        )
-    ),
-    **dict(
-        zip(
-            "ℓπ⊥⊤∅⪯⪰′″∎°⁄",
-            [r"\ell", r"\pi", r"\perp", r"\top", r"\emptyset", r"\preceq", r"\succeq", r"{}'", r"{}''", r"\square", r"{}^\circ", r"/"],
-        )
-    ),
-    **{sign: rf"\mathbb{{{letter}}}" for sign, letter in zip("ℝℕℤℚℂ𝔼", "RNZQCE")},
-}
+_IN_TEXT = {"–": "--{}", "—": "---{}", "‘": "`{}", "’": "'{}", "“": "``{}", "”": "''{}"}
+_IN_TEXT |= {"…": r"\dots{}", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "§": r"\S{}"}
+_COMMANDS = """
+    ≤le ≥ge ≠ne ≈approx ≡equiv ∈in ∉notin ⊂subset ⊆subseteq ∪cup ∩cap ·cdot ×times ±pm ∓mp ∘circ ⊗otimes ⊙odot
+    ∞infty √surd →to ←gets ↦mapsto ⇒Rightarrow ⇔Leftrightarrow ∀forall ∃exists ¬neg ∧land ∨lor ∑sum ∏prod ∫int
+    ∂partial ∇nabla ‖Vert ⟨langle ⟩rangle ⌊lfloor ⌋rfloor ⌈lceil ⌉rceil ℓell πpi ⊥perp ⊤top ∅emptyset ⪯preceq
+    ⪰succeq ∎square
+"""
+_IN_MATH = {word[0]: "\\" + word[1:] for word in _COMMANDS.split()}
+_IN_MATH |= {"−": "-", "′": "{}'", "″": "{}''", "°": r"{}^\circ", "⁄": "/"}
+_IN_MATH |= {sign: rf"\mathbb{{{letter}}}" for sign, letter in zip("ℝℕℤℚℂ𝔼", "RNZQCE")}
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030b\u030c\u0327", "`'^~=u.\"Hvc"))
 
 
