@@ -1,6 +1,7 @@
 """How a value shows in a notebook.
 
-Statements and certificates are trusted, so they import no writer. `proofs_check.export` registers its own here.
+Statements and certificates are trusted, so they import no writer.
+`proofs_check.export` registers its own here.
 """
 
 from functools import singledispatch
