@@ -90,6 +90,11 @@ class Draft:
     def context(self) -> Context:
         return self.goal.context
 
+    @property
+    def efforts(self) -> Sequence[int]:
+        """For a lemma or a case. Most are easy, however hard the goal that they serve."""
+        return sorted({0, self.effort})
+
     def fork(self) -> Draft:
         other = copy.copy(self)
         other.goal = Goal(_NOTHING, Context(self.context), self.goal.scope, self.goal.tools)
@@ -256,7 +261,7 @@ class Draft:
 
     def proof_of(self, lemma: dict[str, Any]) -> Steps | None:
         try:
-            return self.prover.prove(self.goal_of(lemma), [self.effort], self)
+            return self.prover.prove(self.goal_of(lemma), self.efforts, self)
         except Stuck:
             return None
 

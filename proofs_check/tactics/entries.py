@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from proofs_check.checker.language import parse
-from proofs_check.tactics.formulas import rebuilt, text_of
-from proofs_check.tactics.views import View
+from proofs_check.checker.proofs import Statement
+from proofs_check.tactics.formulas import difference, rebuilt, text_of
 
 
 class EveryEntry(NamedTuple):
@@ -21,10 +21,21 @@ class EveryEntry(NamedTuple):
     choices: list[ast.expr]
 
     def at(self, index: str) -> list[str]:
+        return list(map(text_of, self._moved(index)))
+
+    def weighted(self, index: str) -> str:
+        """As the checker knows it of a hypothesis with two choices: the second, unless the first holds."""
+        match self._moved(index):
+            case [first, ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE() as op], [right])]:
+                gap = difference(right, left) if isinstance(op, ast.Lt | ast.LtE) else difference(left, right)
+                return f"(0 if {text_of(first)} else 1)*({gap}) >= 0"
+        return ""
+
+    def _moved(self, index: str) -> list[ast.expr]:
         def renamed(node: ast.AST) -> ast.AST | None:
             return ast.Name(index) if isinstance(node, ast.Name) and node.id == self.loop else None
 
-        return [text_of(rebuilt(choice, renamed)) for choice in self.choices]
+        return [rebuilt(choice, renamed) for choice in self.choices]
 
     @property
     def critical(self) -> str:
@@ -33,10 +44,9 @@ class EveryEntry(NamedTuple):
         )
 
 
-def every_entry(view: View) -> Iterator[EveryEntry]:
-    """Among the conjuncts of the statement."""
-    statement = view.goal.statement
-    pending = [parse(text) for text in statement.facts]
+def every_entry(statement: Statement, formulas: list[str]) -> Iterator[EveryEntry]:
+    """Among the conjuncts of some of a statement's formulas."""
+    pending = [parse(text) for text in formulas]
     while pending:
         match node := pending.pop():
             case ast.BoolOp(ast.And(), members):

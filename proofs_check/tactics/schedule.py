@@ -29,8 +29,10 @@ from proofs_check.tactics.squares import by_sums_of_squares
 from proofs_check.tactics.structure import by_structure
 from proofs_check.tactics.tasks import Tactic
 
-# The checker's steps of work that one argument may take, at each effort.
-ALLOWANCES = (150_000, 600_000, 2_500_000, 10_000_000)
+# The checker's steps of work that one argument may take, at each effort, with all its subgoals.
+ALLOWANCES = (500_000, 1_000_000, 3_000_000, 10_000_000)
+# The part of that which a direct proof may take, and the part for one search in algebra.
+_DIRECT_SHARE, _ALGEBRA_SHARE = (0.2, 0.5, 0.5, 0.5), (0.04, 0.2, 0.3, 0.3)
 
 # The tactics for any length.
 TACTICS: list[Tactic] = [by_combination, by_limit]
@@ -54,6 +56,11 @@ class Turn(NamedTuple):
     argument: Argument
     effort: int
     is_direct: bool  # whether its own subgoals are to be proved without cases or calculus
+
+    @property
+    def allowance(self) -> float:
+        shares = _ALGEBRA_SHARE if self.argument in _ALGEBRA else _DIRECT_SHARE
+        return ALLOWANCES[self.effort] * (shares[self.effort] if self.is_direct else 1)
 
 
 def arguments_for(draft: Draft, f: Poly, wanted: Signs) -> Iterator[Turn]:

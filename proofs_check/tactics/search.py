@@ -104,29 +104,40 @@ class Search:
         return {key: value for key, value in step.items() if value}
 
     def _open_entries(self, draft: Draft) -> EveryEntry | None:
-        found = (entries for entries in every_entry(draft.view) if entries.text not in self._entered)
+        statement = draft.view.goal.statement
+        found = (
+            entries
+            for entries in every_entry(statement, statement.facts)
+            if entries.text not in self._entered
+        )
         return next((entries for entries in found if draft.value(entries.text).verdict is None), None)
 
     def _prove_entries(self, draft: Draft, entries: EveryEntry, efforts: Sequence[int]) -> Steps:
-        index, critical = self.name("k"), self.name("k")
-        lemma = {"for": {index: f"indices({entries.length})"}, "facts": [" or ".join(entries.at(index))]}
-        name = draft.state("entrywise", lemma, self.prove(draft.goal_of(lemma), efforts, draft))
+        def cases(goal: Goal, choices: list[str], names: list[str], index: str) -> Steps:
+            """The lemmas are cited once all choices but the last have failed."""
+            if len(choices) > 1:
+                met = self.prove(goal.branch(choices[0], True), efforts, draft)
+                rest = cases(goal.branch(choices[0], False), choices[1:], names, index)
+                return [{"cases": choices[0], "then": met, "else": rest}]
+            citations: Steps = [{"show": f"{name}({index})"} for name in names]
+            for citation in citations:
+                goal.take(citation)
+            return citations + self.prove(goal, efforts, draft)
+
+        index, critical, statement = self.name("k"), self.name("k"), draft.view.goal.statement
+        domain = {index: f"indices({entries.length})"}
+        given = [
+            draft.state("given", {"for": domain, "facts": [text]}, [])
+            for hypothesis in every_entry(statement, statement.hypotheses)
+            if hypothesis.length == entries.length and (text := hypothesis.weighted(index))
+        ]
+        lemma = {"for": domain, "facts": [" or ".join(entries.at(index))]}
+        name = draft.state("entrywise", lemma, cases(draft.goal_of(lemma), entries.at(index), given, index))
         draft.take({"let": {critical: entries.critical}})
-
-        def cases(goal: Goal, choices: list[str]) -> Steps:
-            if len(choices) == 1:
-                goal.take(citation := {"show": f"{name}({critical})"})
-                return [citation, *self.prove(goal, efforts, draft)]
-            met = self.prove(goal.branch(choices[0], True), efforts, draft)
-            return [
-                {"cases": choices[0], "then": met, "else": cases(goal.branch(choices[0], False), choices[1:])}
-            ]
-
         self._entered.append(entries.text)
         try:
-            statement = draft.view.goal.statement
             goal = Goal(statement, draft.context, draft.goal.scope, draft.goal.tools)
-            return draft.steps + cases(goal, entries.at(critical))
+            return draft.steps + cases(goal, entries.at(critical), [name], critical)
         finally:
             self._entered.pop()
 
@@ -255,7 +266,7 @@ class Search:
             turn.effort,
             turn.is_direct,
         )
-        with suppress(*_FAILURES), allowing(min(work.steps * 3 / 4, ALLOWANCES[turn.effort])):
+        with suppress(*_FAILURES), allowing(min(work.steps * 3 / 4, turn.allowance)):
             if work.steps > 0 and turn.argument(trial, f, wanted):
                 return trial
         return None

@@ -24,7 +24,7 @@ _MOST_ORDERED = 4
 def split_on(draft: Draft, f: Poly, wanted: Signs, condition: str) -> bool:
     kinked = [fact for fact in draft.facts(f) if kinks_in(fact.form)]
     lemma = draft.restated(f, wanted, kinked)
-    step = draft.prover.split(draft.goal_of(lemma), condition, [draft.effort], draft)
+    step = draft.prover.split(draft.goal_of(lemma), condition, draft.efforts, draft)
     return draft.conclude(f, wanted, lemma, [step])
 
 

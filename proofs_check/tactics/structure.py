@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from proofs_check.checker.reals import Real, form_of
-from proofs_check.checker.signs import NEGATIVE, POSITIVE, ZERO, Signs, signs_of_product
+from proofs_check.checker.signs import ZERO, Signs, signs_of_product
 from proofs_check.checker.terms import Poly
 from proofs_check.tactics.drafts import Draft
 from proofs_check.tactics.notation import joined, multiple
@@ -20,7 +20,8 @@ def by_structure(draft: Draft, f: Poly, wanted: Signs) -> bool:
 def _signs_of_parts(draft: Draft, x: Real, wanted: Signs) -> list[Signs] | None:
     seen = [draft.samples.seen(form_of(draft.view.context, part)) for part in x.operands]
     if x.op == "+" and all(signs <= wanted for signs in seen):
-        return [signs | (wanted & ZERO) or wanted | ZERO for signs in seen]
+        forms = (form_of(draft.view.context, part) for part in x.operands)
+        return [wanted | ZERO if draft.zero_of(f) or not signs else wanted for f, signs in zip(forms, seen)]
     if x.op == "*" and all(len(signs) == 1 for signs in seen) and signs_of_product(*seen) <= wanted:
         return [signs | (wanted & ZERO) for signs in seen]
     return None
@@ -42,5 +43,4 @@ def _evidence(draft: Draft, x: Real, wanted: Signs) -> str:
                 return ""
             texts.append(text)
         return f"({joined(texts)})" if x.op == "+" else multiple(1, *texts)
-    is_shown = draft.need(f, wanted) or (wanted in (POSITIVE, NEGATIVE) and draft.need(f, wanted | ZERO))
-    return draft.known(f) if is_shown else ""
+    return draft.known(f) if draft.need(f, wanted) else ""
