@@ -274,13 +274,12 @@ class Draft:
         self.steps.append(step)
         return str(step["lemma"])
 
-    def stated(self, stem: str, lemma: dict[str, Any]) -> str:
-        """The name of a lemma that an earlier step states, or that can be proved now. Empty if neither."""
+    def stated(self, stem: str, lemma: dict[str, Any], effort: int) -> str:
+        """The name of a lemma that an earlier step states, or else that is proved now."""
         given = {key: value for key, value in lemma.items() if value}.items()
         if earlier := [step["lemma"] for step in self.steps if given <= step.items()]:
             return str(earlier[0])
-        proof = self.proof_of(lemma)
-        return "" if proof is None else self.state(stem, lemma, proof)
+        return self.state(stem, lemma, self.prover.prove(self.goal_of(lemma), [effort], self))
 
     def restated(self, f: Poly, wanted: Signs, facts: Sequence[Fact] = ()) -> dict[str, Any]:
         """A subgoal as a lemma. In each case the checker reads its hypotheses again, but no other fact."""

@@ -15,7 +15,7 @@ from proofs_check.checker.logic import Comparison
 from proofs_check.checker.reals import form_of
 from proofs_check.checker.signs import Signs
 from proofs_check.checker.terms import Poly
-from proofs_check.tactics.drafts import Draft
+from proofs_check.tactics.drafts import Draft, Stuck
 from proofs_check.tactics.notation import RELATION
 from proofs_check.tactics.patterns import Folder, Pattern
 from proofs_check.tactics.samples import Samples
@@ -38,7 +38,8 @@ def by_folding(draft: Draft, f: Poly, wanted: Signs) -> bool:
             general = {name: found for name, found in vectors.items() if int(found[2]) == size}
             lemma, arguments = _folded(draft, sides, wanted, general, size)
             for reading in itertools.islice(_plausible_readings(draft, lemma, size), _READINGS_TRIED):
-                if name := draft.stated("general", reading):
+                with suppress(Stuck):
+                    name = draft.stated("general", reading, draft.effort - 1)
                     return draft.show(f, wanted, f"{name}({', '.join(arguments)})")
     return False
 

@@ -74,9 +74,12 @@ def arguments_for(draft: Draft, f: Poly, wanted: Signs) -> Iterator[Turn]:
     yield from (Turn(argument, draft.effort, True) for argument in _direct(draft, f, wanted))
     if draft.is_direct:
         return
-    # The tactics for any length begin at effort 1, and are quicker than cases where they work.
-    if not draft.trail and wanted in (POSITIVE, NONNEGATIVE) and draft.effort + 1 < len(ALLOWANCES):
-        yield Turn(by_folding, draft.effort + 1, False)
+    # The tactics for any length are quicker than cases where they work, so they run one effort ahead.
+    ahead, is_order = draft.effort + 1, wanted in (POSITIVE, NONNEGATIVE)
+    if ahead < len(ALLOWANCES) and is_order and has_length(f):
+        yield from (Turn(partial(by_tactic, tactic), ahead, False) for tactic in TACTICS)
+    elif ahead < len(ALLOWANCES) and is_order and not draft.trail:
+        yield Turn(by_folding, ahead, False)
     yield from (Turn(argument, draft.effort, False) for argument in _indirect(draft, f, wanted))
 
 
@@ -93,22 +96,22 @@ def _direct(draft: Draft, f: Poly, wanted: Signs) -> Iterator[Argument]:
 
 def _indirect(draft: Draft, f: Poly, wanted: Signs) -> Iterator[Argument]:
     is_order = wanted in (POSITIVE, NONNEGATIVE)
-    general = [partial(by_tactic, tactic) for tactic in TACTICS if draft.effort and is_order]
+    is_tried_in_general = is_order and draft.effort and not draft.trail
+    general = [partial(by_tactic, tactic) for tactic in TACTICS if is_tried_in_general]
     if generic_indices(f):
-        yield from (*general, at_each_index) if wanted != NONZERO else (by_one_side,)
+        yield by_one_side if wanted == NONZERO else at_each_index
     elif has_length(f):
-        yield from general
         yield from [by_scalars] if draft.samples.allow(f, wanted) else []
-        yield from () if is_order else [by_both_sides if wanted == ZERO else by_one_side]
+        yield from [] if is_order else [by_both_sides if wanted == ZERO else by_one_side]
     elif wanted == NONZERO:
         yield from (by_one_side, by_factors, by_cases_on_kinks)
     elif kinks_in(f):
         yield from (by_structure, by_every_branch) if is_order else ()
-        yield from general if not draft.trail else ()
+        yield from general
         yield from (by_cases_on_kinks, by_bisection)
     elif is_order:
         yield from (by_weak_form, by_structure, by_parts, by_cases_on_signs, by_monotony, by_cases_at_ties)
-        yield from general if not draft.trail else ()
+        yield from general
         yield from (by_bisection, by_factors, by_logarithms, by_exponentials, by_squaring, by_remainder)
         yield by_cases_on_kinks
     else:
