@@ -1,6 +1,6 @@
 """Subdivision of a box, until intervals or the mean value theorem settle each part.
 
-A half-line that is left over, and a part at whose corner the bound is attained, go to the other arguments.
+A half-line that is left over, and a part at whose edge the bound may be attained, go to the other arguments.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ from proofs_check.checker.signs import ZERO, Signs
 from proofs_check.checker.terms import Atom, Poly
 from proofs_check.tactics.drafts import Draft, Stuck
 from proofs_check.tactics.facts import atoms_in, bounds, unknowns
-from proofs_check.tactics.monotony import movable, slope_of, solved_for
+from proofs_check.tactics.monotony import is_a_bound, movable, slope_of
 from proofs_check.tactics.notation import joined
 from proofs_check.tactics.polynomials import alone
 from proofs_check.tactics.tasks import Steps
@@ -36,6 +36,7 @@ Box = dict[Atom, Range]
 _MOST_VARIABLES = (1, 4, 8, 12)
 _MOST_UNBOUNDED = (1, 1, 2, 3)
 _CUTS_FOR_EACH_VARIABLE = 48
+_MOST_FAILURES = 3  # of the other arguments, on parts that reach past the hypotheses
 _FARTHEST = 2**64
 _COST_OF_A_LINE = 150  # in steps for each term, when the checker works out a mean value
 
@@ -48,7 +49,7 @@ def cut_point(low: Fraction | None, high: Fraction | None) -> Fraction:
         return -cut_point(-(high or Fraction(0)), None if low is None else -low)
     if high is None:
         return Fraction(max(1, 2 * math.ceil(low), math.ceil(low) ** 2 // 16))
-    if high > 16 * max(low, 1):
+    if high > 16 * max(low, Fraction(1)):
         return Fraction(2 ** ((math.ceil(low).bit_length() + math.ceil(high).bit_length()) // 2))
     middle, unit = (low + high) / 2, Fraction(2) ** math.ceil(high - low).bit_length()
     while abs(round(middle / unit) * unit - middle) > (high - low) / 6:
@@ -59,7 +60,7 @@ def cut_point(low: Fraction | None, high: Fraction | None) -> Fraction:
 def by_bisection(draft: Draft, f: Poly, wanted: Signs) -> bool:
     if by_bisection in draft.trail[:-1]:
         return False
-    facts = [fact for fact in draft.facts(f) if not _is_a_bound(fact.form)]
+    facts = [fact for fact in draft.facts(f) if not is_a_bound(fact.form)]
     variables = unknowns(f, *(fact.form for fact in facts))
     box = {x: bounds(draft.context, alone(x)) for x in variables}
     if not 0 < len(box) <= _MOST_VARIABLES[draft.effort] or any(x.is_index for x in box):
@@ -68,10 +69,6 @@ def by_bisection(draft: Draft, f: Poly, wanted: Signs) -> bool:
         return False
     lemma = draft.restated(f, wanted, facts)
     return draft.conclude(f, wanted, lemma, _Bisection(draft, draft.goal_of(lemma), f, box).proof())
-
-
-def _is_a_bound(g: Poly) -> bool:
-    return len(g.atoms) == 1 == len(unknowns(g)) and solved_for(g, unknowns(g)[0]) is not None
 
 
 class _Bisection:
@@ -83,6 +80,7 @@ class _Bisection:
         self._hypotheses = [truth for truth in view.hypotheses if isinstance(truth, Comparison)]
         self._mean_value, self._is_defined = draft.prover.name("mean_value"), False
         self._slopes: dict[Atom, Real] = {}
+        self._failures = 0
         has_zero_root = any(k.denominator != 1 and 0 in draft.signs(alone(x)) for m in f.terms for x, k in m)
         if movable(f) == sorted(unknowns(f), key=lambda x: x.serial) and not has_zero_root:
             self._slopes = {x: draft.value(draft.notation().poly(slope_of(draft, f, x))) for x in movable(f)}
@@ -167,12 +165,18 @@ class _Bisection:
         else:
             corners = itertools.islice(itertools.product(*box.values()), 16)
             values = (_Enclosures(dict(zip(box, zip(c, c)))).of(self._claim.gap) for c in corners)
-            is_due = depth % (2 * len(box)) == 0 and any(value.signs() >= ZERO for value in values)
+            inside = _Enclosures(box)
+            is_at_edge = not all(inside.afresh(h.gap).signs() <= h.wanted for h in self._hypotheses)
+            is_tight = (is_at_edge and self._failures < _MOST_FAILURES) or any(
+                v.signs() >= ZERO for v in values
+            )
+            is_due = depth % (2 * len(box)) == 0 and is_tight
         if not is_due:
             return None
         try:
             return self._draft.prover.prove(goal(), [0], self._draft)
         except Stuck:
+            self._failures += 1
             return None
 
 
@@ -212,7 +216,7 @@ class _Enclosures:
                     {"+": Interval.__add__, "*": Interval.__mul__, "max": Interval.larger}[x.op], parts
                 )
             case "**":
-                return parts[0] ** x.data
+                return parts[0] ** Fraction(x.data)
             case "exp" | "log" | "xlogx":
                 return {"exp": Interval.exp, "log": Interval.log, "xlogx": Interval.xlogx}[x.op](parts[0])
             case "abs":

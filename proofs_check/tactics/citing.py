@@ -53,7 +53,9 @@ def _terms(draft: Draft) -> dict[str, Any]:
     texts = [*statement.domains, *statement.definitions]
     for item in (*statement.facts, *statement.definitions.values()):
         for node in ast.walk(parse(item)) if isinstance(item, str) else ():
-            parts = node.args if isinstance(node, ast.Call) else [node] * isinstance(node, ast.Subscript)
+            parts = (
+                node.args if isinstance(node, ast.Call) else [node] if isinstance(node, ast.Subscript) else []
+            )
             texts += [text_of(part) for part in parts if number_in(part) is None]
     terms = {}
     for text in dict.fromkeys(texts):

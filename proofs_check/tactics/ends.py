@@ -46,7 +46,8 @@ def by_distances_from_ends(draft: Draft, f: Poly, wanted: Signs) -> bool:
 def _keeps_its_sign(poly: Any, low: Fraction | None, high: Fraction | None) -> bool:
     """Whether a polynomial in one variable is positive on a closed range, by its real roots."""
     degree = int(poly.degrees()[0])
-    for root, _ in fmpq_poly([poly[(k,)] for k in range(degree + 1)]).complex_roots():
+    roots: Any = fmpq_poly([poly[(k,)] for k in range(degree + 1)]).complex_roots()
+    for root, _ in roots:
         is_outside = (low is not None and root.real < to_fmpq(low)) or (
             high is not None and root.real > to_fmpq(high)
         )

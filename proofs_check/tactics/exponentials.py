@@ -10,7 +10,7 @@ from proofs_check.checker.signs import POSITIVE, Signs
 from proofs_check.checker.terms import Poly
 from proofs_check.tactics.drafts import Draft
 from proofs_check.tactics.notation import call, multiple
-from proofs_check.tactics.polynomials import ONE, sides
+from proofs_check.tactics.polynomials import ONE, magnitude, sides
 
 _MOST_POWER = 40
 
@@ -24,7 +24,7 @@ def scale_for_logarithms(f: Poly) -> Fraction | None:
     """The least factor after which exp f has no roots and no high powers of what was under a logarithm."""
     logarithms = logarithms_in(f)
     scale = 1 / logarithms.content()
-    is_small = all(abs(c) * scale <= _MOST_POWER for m, c in logarithms if Poly([(m, 1)]).free)
+    is_small = all(magnitude(c) * scale <= _MOST_POWER for m, c in logarithms if Poly([(m, 1)]).free)
     return scale if logarithms and is_small else None
 
 

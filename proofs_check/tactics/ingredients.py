@@ -15,7 +15,16 @@ from proofs_check.tactics.exponentials import log_gap, scale_for_logarithms
 from proofs_check.tactics.facts import atoms_in, bounds, upright
 from proofs_check.tactics.kinks import excesses
 from proofs_check.tactics.notation import call, multiple
-from proofs_check.tactics.polynomials import ONE, alone, inverted, numerator, of_monomial
+from proofs_check.tactics.polynomials import (
+    ONE,
+    alone,
+    inverted,
+    magnitude,
+    multiplied_out,
+    numerator,
+    of_monomial,
+)
+from proofs_check.tactics.roots import halves
 
 _MOST_TERMS = 120
 
@@ -35,6 +44,7 @@ class Ingredient(NamedTuple):
 def ingredients_for(draft: Draft, f: Poly) -> list[Ingredient]:
     """Each is positive, not negative or zero. None has a divisor, or follows from the signs of its terms."""
     facts = _facts(draft, f)
+    facts += [item for fact in facts for item in _squared(draft, fact)]
     atoms = atoms_in(f, *(fact.form for fact in facts))
     facts += [item for x in atoms for item in _about(draft, x, atoms)]
     found = [*facts, *_through_exp(draft, f, facts, atoms), *_through_log(draft, facts, atoms)]
@@ -82,6 +92,15 @@ def _facts(draft: Draft, f: Poly) -> list[Ingredient]:
     return found
 
 
+def _squared(draft: Draft, fact: Ingredient) -> Iterator[Ingredient]:
+    """From a ≥ b ≥ 0 to a² ≥ b², where that removes a root, as from a bound on a norm."""
+    for rest, rooted in halves(fact.form):
+        for total in (rest - rooted, rooted - rest):
+            if (signs := draft.termwise(total)) <= NONNEGATIVE:
+                product = fact.times(Ingredient(total, signs, draft.evident(total)))
+                yield product._replace(form=multiplied_out(product.form))
+
+
 def _about(draft: Draft, x: Atom, atoms: list[Atom]) -> Iterator[Ingredient]:
     """What an atom satisfies by its nature."""
     if x.kind in ("max", "sign"):
@@ -109,7 +128,9 @@ def _through_exp(draft: Draft, f: Poly, facts: list[Ingredient], atoms: list[Ato
     """From d ≥ 0 to eᵈ ≥ 1, for the multiples d of each fact whose exponentials all occur."""
     exponents = {next(iter(x.args[0].terms)): x for x in atoms if x.kind == "exp"}
     terms = [monomial for g in (f, *(fact.form for fact in facts)) for monomial in g.terms]
-    powers = {x: sorted({abs(k) for m in terms for y, k in m if y is x})[:3] for x in exponents.values()}
+    powers = {
+        x: sorted({magnitude(k) for m in terms for y, k in m if y is x})[:3] for x in exponents.values()
+    }
     for fact in facts:
         scale = scale_for_logarithms(fact.form)
         factors = [constant(scale)] if scale else []
@@ -117,7 +138,7 @@ def _through_exp(draft: Draft, f: Poly, facts: list[Ingredient], atoms: list[Ato
             for exponent, x in exponents.items() if monomial else ():
                 ratio = of_monomial(exponent) * inverted(monomial)
                 if all(k > 0 for m in ratio.terms for _, k in m) and draft.termwise(ratio) <= NONNEGATIVE:
-                    factors += [ratio.scaled(Fraction(power) / abs(coefficient)) for power in powers[x]]
+                    factors += [ratio.scaled(power / magnitude(coefficient)) for power in powers[x]]
         for factor in dict.fromkeys(factors):
             d = fact.form * factor
             if all(x in atoms or not x.free for x in exp_form(d).atoms):

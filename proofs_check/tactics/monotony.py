@@ -15,7 +15,7 @@ from proofs_check.checker.terms import UNITY, Atom, Poly
 from proofs_check.tactics.drafts import Draft
 from proofs_check.tactics.facts import Fact, atoms_in, unknowns, upright
 from proofs_check.tactics.notation import RELATION, joined, multiple
-from proofs_check.tactics.polynomials import alone, linear_in
+from proofs_check.tactics.polynomials import alone, linear_in, magnitude
 
 _MOST_TERMS = 150
 _MOST_VARIABLES = (3, 6, 8, 8)
@@ -63,6 +63,11 @@ def solved_for(g: Poly, x: Atom) -> Poly | None:
     if not parts or x in parts[0].free or parts[1].atoms:
         return None
     return parts[0].scaled(-1 / Fraction(parts[1].terms[UNITY]))
+
+
+def is_a_bound(g: Poly) -> bool:
+    """Whether a fact about g only compares one unknown with a rational number."""
+    return len(g.atoms) == 1 == len(unknowns(g)) and solved_for(g, unknowns(g)[0]) is not None
 
 
 def _starts(draft: Draft, f: Poly, x: Atom) -> Iterator[Start]:
@@ -175,7 +180,7 @@ def _segment_lemma(draft: Draft, start: Start, carried: list[Fact]) -> str:
         rate = g.terms[frozenset([(start.x, 1)])] * start.way
         end, share = (g, f"(1 - {t})") if rate < 0 else (_at(g, start.x, start.place), t)
         proof.append(
-            {"show": here.poly(g), "by": f"{draft.known(end)} + {multiple(abs(rate), share, distance)}"}
+            {"show": here.poly(g), "by": f"{draft.known(end)} + {multiple(magnitude(rate), share, distance)}"}
         )
     facts = [f"all([{', '.join(stated.comparison(*fact) for fact in carried)}])"]
     return draft.state("between", {"for": {t: "interval(0, 1)"}, "facts": facts}, proof)

@@ -22,6 +22,10 @@ def plain(number: Number) -> Number:
     return number.numerator if number.denominator == 1 else number
 
 
+def magnitude(number: Number) -> Fraction:
+    return abs(Fraction(number))
+
+
 def alone(x: Atom, exponent: Number = 1) -> Poly:
     return term([(x, plain(exponent))])
 

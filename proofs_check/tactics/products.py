@@ -148,7 +148,10 @@ class _Columns:
             multiplier = of_monomial(multiplied(first, ((x, -2 * k) for x, k in left))[0])
             if not self._draft.termwise(multiplier) <= NONNEGATIVE:
                 continue
-            slopes = {Fraction(1), Fraction(math.sqrt(min(Fraction(b) / a, 10**12))).limit_denominator(12)}
+            slopes = {
+                Fraction(1),
+                Fraction(math.sqrt(min(Fraction(b) / a, Fraction(10**12)))).limit_denominator(12),
+            }
             slopes.add(abs(Fraction(self._f.terms.get(cross, 0))) / (2 * a))
             for slope in sorted(slopes - {0}):
                 base = Poly([(left, slope.denominator), (right, way * slope.numerator)])

@@ -94,12 +94,20 @@ class Points:
     def meet(self, fact: Fact) -> Column:
         """A weak inequality that holds only within rounding does not count, unless the point is simple."""
         signs = self.signs(fact.form)
-        is_sure = fact.signs == ZERO or fact.form.depth == 1 or (signs != 0) | self.are_simple(fact.form)
+        is_sure = fact.form.depth == 1 or (signs != 0) | self.are_simple(fact.form)
+        if fact.signs == ZERO:  # Far out, a function that saturates meets an equation by rounding alone.
+            is_near = np.all([abs(self.columns[x]) < 4 for x in unknowns(fact.form)], axis=0)
+            return self.solve(fact.form) & (is_near | is_sure)
         return np.isin(signs, list(fact.signs)) & is_sure
+
+    def solve(self, f: Poly) -> Column:
+        """Where f is zero so nearly that whatever follows from that is zero within rounding."""
+        value, error = self.values(f)
+        return abs(value) <= error / 2000
 
     def are_simple(self, f: Poly) -> Column:
         """Where the unknowns of f are small halves."""
-        columns = np.array([self.columns[x] for x in unknowns(f)]).reshape(-1, self.count)
+        columns = np.array([np.zeros(self.count), *(self.columns[x] for x in unknowns(f))])
         return ((abs(columns) <= 2) & (np.round(2 * columns) == 2 * columns)).all(axis=0)
 
     def rows(self, chosen: Column) -> Points:
@@ -148,7 +156,7 @@ class Samples:
     def tie(self, f: Poly) -> dict[Atom, Fraction] | None:
         """A simple point at which f seems to be zero."""
         points = self.at(f)
-        rows = np.flatnonzero((points.signs(f) == 0) & points.are_simple(f)) if points.count else []
+        rows = np.flatnonzero((points.signs(f) == 0) & points.are_simple(f))
         return {x: Fraction(points.columns[x][rows[0]]) for x in unknowns(f)} if len(rows) else None
 
     @cached_property
@@ -207,10 +215,14 @@ class Samples:
         return (np.all if truth.every else np.any)([self._holds(points, m) for m in truth.members], axis=0)
 
 
+def _cleaned(column: Column) -> Column:
+    return np.where(abs(column) < 1e-9, 0.0, column)
+
+
 def _on_surface(points: Points, equations: list[Poly]) -> Points:
     """Newton's method, with the shortest step towards each equation in turn."""
     for _ in range(_NEWTON_STEPS * len(equations)):
-        if all((np.nan_to_num(points.signs(f)) == 0).mean() > 0.8 for f in equations):
+        if all(points.solve(f).mean() > 0.5 for f in equations):
             break
         for f in equations:
             with np.errstate(all="ignore"):
@@ -220,6 +232,6 @@ def _on_surface(points: Points, equations: list[Poly]) -> Points:
                     moved = Points({**columns, x: columns[x] + step}, points.count)
                     slopes[x] = (moved.values(f)[0] - value) / step
                 share = np.nan_to_num(value / sum(slope**2 for slope in slopes.values()), posinf=0, neginf=0)
-                steps = {x: np.round(columns[x] - share * slope, 15) for x, slope in slopes.items()}
+                steps = {x: _cleaned(columns[x] - share * slope) for x, slope in slopes.items()}
             points = Points(columns | steps, points.count)
     return points

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from proofs_check.checker.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO, Signs
 from proofs_check.checker.terms import Poly
+from proofs_check.tactics.angles import by_half_turns
 from proofs_check.tactics.bisection import by_bisection
 from proofs_check.tactics.citing import by_citing
 from proofs_check.tactics.combinations.limits import by_limit
@@ -24,7 +25,12 @@ from proofs_check.tactics.kinks import by_every_branch, by_one_branch, kinks_in
 from proofs_check.tactics.monotony import by_monotony
 from proofs_check.tactics.products import by_products
 from proofs_check.tactics.roots import by_squaring
-from proofs_check.tactics.splits import by_cases_at_ties, by_cases_on_kinks, by_cases_on_signs
+from proofs_check.tactics.splits import (
+    by_cases_at_ties,
+    by_cases_on_kinks,
+    by_cases_on_signs,
+    by_contradiction,
+)
 from proofs_check.tactics.squares import by_sums_of_squares
 from proofs_check.tactics.structure import by_structure
 from proofs_check.tactics.tasks import Tactic
@@ -47,6 +53,7 @@ _REWRITINGS = (
     by_factors,
     by_logarithms,
     by_exponentials,
+    by_half_turns,
 )
 _ALGEBRA = (by_products, by_distances_from_ends, by_sums_of_squares)
 _LATE_REWRITINGS = (by_squaring, by_remainder, by_one_branch)
@@ -104,15 +111,16 @@ def _indirect(draft: Draft, f: Poly, wanted: Signs) -> Iterator[Argument]:
         yield from [by_scalars] if draft.samples.allow(f, wanted) else []
         yield from [] if is_order else [by_both_sides if wanted == ZERO else by_one_side]
     elif wanted == NONZERO:
-        yield from (by_one_side, by_factors, by_cases_on_kinks)
+        yield from (by_one_side, by_factors, by_contradiction, by_cases_on_kinks)
     elif kinks_in(f):
         yield from (by_structure, by_every_branch) if is_order else ()
         yield from general
         yield from (by_cases_on_kinks, by_bisection)
     elif is_order:
         yield from (by_weak_form, by_structure, by_parts, by_cases_on_signs, by_monotony, by_cases_at_ties)
+        yield by_contradiction
         yield from general
         yield from (by_bisection, by_factors, by_logarithms, by_exponentials, by_squaring, by_remainder)
         yield by_cases_on_kinks
     else:
-        yield from (by_monotony, by_both_sides, by_factors, by_cases_on_kinks)
+        yield from (by_monotony, by_contradiction, by_both_sides, by_factors, by_cases_on_kinks)

@@ -20,6 +20,7 @@ from proofs_check.tactics.facts import Fact, all_facts, generic_indices, has_len
 from proofs_check.tactics.kinks import by_one_branch, kinks_in, straightened
 from proofs_check.tactics.samples import Samples
 from proofs_check.tactics.schedule import ALLOWANCES, Turn, arguments_for
+from proofs_check.tactics.splits import by_contradiction
 from proofs_check.tactics.tasks import OutOfTime, Steps
 from proofs_check.tactics.views import View, open_comparisons, open_members, open_parts
 from proofs_check.tactics.writing import Writer
@@ -216,6 +217,7 @@ class Search:
         for f, signs in list(all_facts(draft.context, (), draft.derived))[: -_FACTS_DOUBTED - 1 : -1]:
             trial = draft.fork()
             trial.forget(f)
+            trial.trail = (*draft.trail, by_contradiction)
             if len(trial.samples) and trial.need(f, ANY_SIGN - signs):
                 with suppress(Unsettled, Invalid):
                     trial = draft.fork().after(trial.steps or [{"show": trial.known(f)}])

@@ -27,7 +27,7 @@ def most_definite(blocks: list[Matrix], target: Matrix) -> tuple[float, list[Mat
     parts = np.split(rows, np.cumsum([n * n for n in sizes])[:-1], axis=1)
     A = [part.reshape(rank, n, n) for part, n in zip(parts, sizes)]
     # With X = Y + (1 − τ)·I, both Y and τ lie in cones, and τ is to be least.
-    traces = sum(np.trace(a, axis1=1, axis2=2) for a in A)
+    traces = np.sum([np.trace(a, axis1=1, axis2=2) for a in A], axis=0)
     costs = [*(1e-9 * np.eye(n) for n in sizes), np.eye(1)]
     *found, slack = _minimised([*A, -traces.reshape(rank, 1, 1)], b - traces, costs)
     least = 1 - float(slack[0, 0])

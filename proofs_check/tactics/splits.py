@@ -12,18 +12,19 @@ from proofs_check.checker.terms import Poly, constant
 from proofs_check.tactics.drafts import Draft
 from proofs_check.tactics.exponentials import log_gap
 from proofs_check.tactics.factors import pieces_of
-from proofs_check.tactics.facts import unknowns
+from proofs_check.tactics.facts import Fact, unknowns
 from proofs_check.tactics.kinks import kinks_in
-from proofs_check.tactics.monotony import movable, slope_of, solved_for
+from proofs_check.tactics.monotony import is_a_bound, movable, slope_of, solved_for
 from proofs_check.tactics.polynomials import alone
 from proofs_check.tactics.roots import halves
 
 _MOST_ORDERED = 4
 
 
-def split_on(draft: Draft, f: Poly, wanted: Signs, condition: str) -> bool:
+def split_on(draft: Draft, f: Poly, wanted: Signs, condition: str, facts: list[Fact] | None = None) -> bool:
+    """The `facts` are read again in each case; by default those that have kinks."""
     kinked = [fact for fact in draft.facts(f) if kinks_in(fact.form)]
-    lemma = draft.restated(f, wanted, kinked)
+    lemma = draft.restated(f, wanted, facts or kinked)
     step = draft.prover.split(draft.goal_of(lemma), condition, draft.efforts, draft)
     return draft.conclude(f, wanted, lemma, [step])
 
@@ -58,6 +59,14 @@ def _simplest(draft: Draft, g: Poly) -> Poly:
     if len(g) == 1 and [x.kind for x in g.atoms] == ["log"]:
         return alone(g.atoms[0].args[0]) - constant(1)
     return g
+
+
+def by_contradiction(draft: Draft, f: Poly, wanted: Signs) -> bool:
+    """It may be easier to go from the opposite of the goal to the opposite of a hypothesis."""
+    facts = [fact for fact in draft.facts(f) if not is_a_bound(fact.form)]
+    if by_contradiction in draft.trail[:-1] or not facts:
+        return False
+    return split_on(draft, f, wanted, draft.comparison(f, wanted), facts)
 
 
 def by_cases_at_ties(draft: Draft, f: Poly, wanted: Signs) -> bool:

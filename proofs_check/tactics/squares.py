@@ -19,7 +19,7 @@ from proofs_check.checker.terms import Poly, summed
 from proofs_check.tactics.drafts import Draft
 from proofs_check.tactics.ingredients import Ingredient, ingredients_for
 from proofs_check.tactics.notation import joined, multiple
-from proofs_check.tactics.polynomials import ONE, Ring, is_polynomial
+from proofs_check.tactics.polynomials import ONE, Ring, is_polynomial, magnitude
 from proofs_check.tactics.semidefinite import most_definite
 from proofs_check.tactics.weights import solved
 
@@ -27,7 +27,7 @@ Exponents = tuple[int, ...]
 
 _MOST_MONOMIALS = (40, 100, 200, 300)  # in all bases together
 _MOST_ENTRIES = 4_000_000  # of the linear system
-_MOST_FACTS = 12
+_MOST_FACTS, _FEW_TERMS = 12, 8
 _NARROWINGS = 4
 
 
@@ -39,7 +39,8 @@ class Block(NamedTuple):
 def by_sums_of_squares(draft: Draft, f: Poly, wanted: Signs) -> bool:
     if not is_polynomial(f) or len(f) > 4 * _MOST_MONOMIALS[draft.effort] or any(x.reduces for x in f.atoms):
         return False
-    facts = [item for item in ingredients_for(draft, f) if _is_plain(item, f)] if draft.effort else []
+    facts = ingredients_for(draft, f) if draft.effort or len(f) <= _FEW_TERMS else []
+    facts = [item for item in facts if _is_plain(item, f)]
     circles = [item for item in facts if item.signs == ZERO]
     facts += [Ingredient(item.form.scaled(-1), ZERO, f"(-{item.text})") for item in circles]
     for given in [[], facts] if 0 < len(facts) <= _MOST_FACTS else [[]]:
@@ -94,13 +95,13 @@ def _blocks(draft: Draft, f: Poly, facts: list[Ingredient]) -> Iterator[Block]:
 
 
 def _evidence(draft: Draft, f: Poly, blocks: list[Block]) -> str:
-    size = max(map(abs, f.terms.values()))
+    size = max(map(magnitude, f.terms.values()))
     for _ in range(_NARROWINGS):
         places = [
             (k, i, j) for k, block in enumerate(blocks) for j in range(len(block.basis)) for i in range(j + 1)
         ]
         products = [blocks[k].weight.form * blocks[k].basis[i] * blocks[k].basis[j] for k, i, j in places]
-        found = _estimate(f.scaled(1 / Fraction(size)), blocks, places, products)
+        found = _estimate(f.scaled(1 / size), blocks, places, products)
         if found is None or found[0] < -1e-6:
             break
         least, grams = found
@@ -115,14 +116,14 @@ def _evidence(draft: Draft, f: Poly, blocks: list[Block]) -> str:
     return ""
 
 
-def _estimate(f: Poly, blocks: list[Block], places: list[Exponents] | Any, products: list[Poly]) -> Any:
+def _estimate(f: Poly, blocks: list[Block], places: list[tuple[int, int, int]], products: list[Poly]) -> Any:
     rows = {m: row for row, m in enumerate(dict.fromkeys(m for g in products for m in g.terms))}
     if not set(f.terms) <= set(rows) or len(rows) * 2 * len(places) > _MOST_ENTRIES:
         return None
     arrays = [np.zeros((len(rows), len(block.basis), len(block.basis))) for block in blocks]
     for (k, i, j), product in zip(places, products):
         for monomial, coefficient in product:
-            if not 1e-100 < abs(coefficient) < 1e100:
+            if not 1e-100 < magnitude(coefficient) < 1e100:
                 return None
             arrays[k][rows[monomial], i, j] = arrays[k][rows[monomial], j, i] = coefficient
     return most_definite(arrays, np.array([float(f.terms.get(m, 0)) for m in rows]))

@@ -28,9 +28,32 @@ def _bound_on_maximum(relation: str) -> dict[str, Any]:
     }
 
 
+def _sine(relation: str) -> dict[str, Any]:
+    """Near an end, sin u is u times a mean of cosines."""
+
+    def from_zero(angle: str) -> list[dict[str, str]]:
+        return [{"show": "sin(u)", "by": f"line(lambda t: sin(t*{angle}), lambda t: {angle}*cos(t*{angle}))"}]
+
+    return {
+        "label": "the sine keeps its sign for half a turn",
+        "for": {"u": "reals"},
+        "assume": [f"0 {relation} u", f"u {relation} pi"],
+        "facts": [f"0 {relation} sin(u)"],
+        "proof": [
+            {
+                "cases": "u <= 1",
+                "then": from_zero("u"),
+                "else": [{"cases": "u > 2", "then": from_zero("known(pi - u)")}],
+            }
+        ],
+    }
+
+
 STANDARD: dict[str, dict[str, Any]] = {
     "by_squares": _by_squares("<=", ">"),
     "strictly_by_squares": _by_squares("<", ">="),
+    "sine_not_negative": _sine("<="),
+    "sine_positive": _sine("<"),
     "max_at_most": _bound_on_maximum("<="),
     "max_below": _bound_on_maximum("<"),
 }

@@ -13,6 +13,7 @@ from exactattn.numbers import to_fmpq, to_fraction
 from proofs_check.checker.limits import Number, spend
 from proofs_check.checker.signs import POSITIVE, ZERO, Signs
 from proofs_check.checker.terms import Monomial, Poly
+from proofs_check.tactics.polynomials import magnitude
 
 # Presolving can run for minutes on these programmes, with no count of its work.
 _OPTIONS = {"maxiter": 20_000, "presolve": False}
@@ -58,7 +59,7 @@ def _estimate(f: Poly, forms: list[Poly], is_free: list[bool], is_strict: list[b
     from scipy import optimize, sparse
 
     rows: dict[Monomial, int] = {}
-    sizes = [max(map(abs, g.terms.values())) for g in (*forms, f)]
+    sizes = [max(map(magnitude, g.terms.values())) for g in (*forms, f)]
     entries = [
         (float(c / sizes[k]), rows.setdefault(m, len(rows)), k)
         for k, g in enumerate((*forms, f))

@@ -1,4 +1,4 @@
-"""Statements at a fixed size, each with a constant c. It is true for c = 1, and false for c = 9/10."""
+"""Statements at a fixed size, each with a constant c. It is true for c = 1, and false for c = 1/2."""
 
 R, POSITIVE, UNIT, ODDS = "reals", "positive", "interval(-1, 1)", "interval(1/10, 9/10)"
 R2, R3, R4 = (f"vectors({n})" for n in (2, 3, 4))
@@ -146,6 +146,20 @@ STATEMENTS = {
     "roots add": (dict.fromkeys("xy", "interval(0, inf)"), "sqrt(x + y) <= c*(sqrt(x) + sqrt(y))"),
     "a branch": (X, "(x + 1 if x > 0 else exp(x)) >= (1 + x)/c"),
     "a guard": (X, "x <= 0 or c*x > log(x) + 0.99"),
+    "cosine falls": (dict.fromkeys("xy", "interval(0, pi)"), "cos(y) <= c*cos(x)", "x <= y"),
+    "amplitude": (X, "sin(x) + cos(x) <= c*sqrt(2)"),
+    "bounds on norms": (
+        {"x": R3, "y": R3},
+        "dot(x, y) <= 6*c",
+        "sqrt(dot(x, x)) <= 2",
+        "sqrt(dot(y, y)) <= 3",
+    ),
+    "one to one": (XY, "x == c*y", "sigmoid(x) == sigmoid(y)"),
+    "a zero product": (XY, "x == 0 or y == 1 - c", "x*y == 0"),
+    "leverage scores": (
+        {"s": f"vectors(3, {POSITIVE})"},
+        "sum(leverage([[2, 1], [0, 1], [1, -1]], s)) == c",
+    ),
     "every other entry": (
         {"n": "lengths", "v": "vectors(n)", "k": "indices(n)"},
         "all(i == k or exp(v[i]) <= c*exp(v[k] - 1) for i in range(n))",
