@@ -28,12 +28,15 @@ def rebuilt(node: Any, change: Any) -> Any:
 
 
 def text_of(node: ast.expr) -> str:
-    def numeral(part: ast.AST) -> ast.AST | None:
+    def spelled(part: ast.AST) -> ast.AST | None:
+        match part:
+            case ast.Call(ast.Name(function), [ast.GeneratorExp() as loop]):  # Python would bracket it twice.
+                return ast.Name(function + text_of(loop))
         if (number := number_in(part)) is None:
             return None
         return ast.Name(to_text(number) if number.denominator == 1 else f"({to_text(number)})")
 
-    return ast.unparse(rebuilt(node, numeral)).replace(" * ", "*").replace(" / ", "/").replace(" ** ", "**")
+    return ast.unparse(rebuilt(node, spelled)).replace(" * ", "*").replace(" / ", "/").replace(" ** ", "**")
 
 
 def difference(larger: ast.expr, smaller: ast.expr) -> str:

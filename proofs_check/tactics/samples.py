@@ -95,9 +95,10 @@ class Points:
         """A weak inequality that holds only within rounding does not count, unless the point is simple."""
         signs = self.signs(fact.form)
         is_sure = fact.form.depth == 1 or (signs != 0) | self.are_simple(fact.form)
-        if fact.signs == ZERO:  # Far out, a function that saturates meets an equation by rounding alone.
-            is_near = np.all([abs(self.columns[x]) < 4 for x in unknowns(fact.form)], axis=0)
-            return self.solve(fact.form) & (is_near | is_sure)
+        if fact.signs == ZERO:  # Far out, or very near zero, a function can meet it by rounding alone.
+            sizes = [abs(self.columns[x]) for x in unknowns(fact.form)]
+            is_moderate = np.all([(size == 0) | ((size > 0.01) & (size < 4)) for size in sizes], axis=0)
+            return self.solve(fact.form) & (is_moderate | (fact.form.depth == 1))
         return np.isin(signs, list(fact.signs)) & is_sure
 
     def solve(self, f: Poly) -> Column:

@@ -64,7 +64,8 @@ def _simplest(draft: Draft, g: Poly) -> Poly:
 def by_contradiction(draft: Draft, f: Poly, wanted: Signs) -> bool:
     """It may be easier to go from the opposite of the goal to the opposite of a hypothesis."""
     facts = [fact for fact in draft.facts(f) if not is_a_bound(fact.form)]
-    if by_contradiction in draft.trail[:-1] or not facts:
+    is_linear = all(solved_for(g, x) is not None for g, _ in facts for x in unknowns(g))
+    if by_contradiction in draft.trail[:-1] or is_linear:
         return False
     return split_on(draft, f, wanted, draft.comparison(f, wanted), facts)
 

@@ -34,7 +34,7 @@ def test_its_false_neighbour_is_given_up_within_a_budget_of_cases(name):
         (
             {"x": R3, "y": R3},
             f"{norm(3, 'softmax(x)[#] - softmax(y)[#]')} <= {norm(3, 'x[#] - y[#]')}/2",
-            "for i in range(n)))/2 >=",
+            "sqrt(sum((x[i] - y[i])**2 for i in range(n)))/2 >=",
         ),
         (
             {"p": "simplex(4, positive)", "z": "vectors(4)"},
