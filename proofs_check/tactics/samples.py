@@ -58,7 +58,8 @@ class Points:
     def signs(self, f: Poly) -> Column:
         """±1 where the sign is clear, 0 where it is not, and NaN where f is undefined or too large."""
         value, error = self.values(f)
-        return np.where(np.isfinite(value + error), np.sign(value) * (abs(value) > error), np.nan)
+        is_finite = np.isfinite(value) & np.isfinite(error)
+        return np.where(is_finite, np.sign(value) * (abs(value) > error), np.nan)
 
     def _atom(self, x: Atom) -> tuple[Column, Column]:
         if x.kind not in FUNCTIONS:

@@ -111,7 +111,7 @@ def _indirect(draft: Draft, f: Poly, wanted: Signs) -> Iterator[Argument]:
         yield from [by_scalars] if draft.samples.allow(f, wanted) else []
         yield from [] if is_order else [by_both_sides if wanted == ZERO else by_one_side]
     elif wanted == NONZERO:
-        yield from (by_one_side, by_factors, by_contradiction, by_cases_on_kinks)
+        yield from (by_one_side, by_factors, by_cases_on_signs, by_contradiction, by_cases_on_kinks)
     elif kinks_in(f):
         yield from (by_structure, by_every_branch) if is_order else ()
         yield from general

@@ -214,7 +214,9 @@ class Search:
         """Show that what is assumed here cannot hold: the other facts give one of them another sign."""
         if len(draft.samples):
             return False
-        for f, signs in list(all_facts(draft.context, (), draft.derived))[: -_FACTS_DOUBTED - 1 : -1]:
+        latest = list(all_facts(draft.context, (), draft.derived))[::-1]
+        # It is easier to go from simple facts to an intricate one than back.
+        for f, signs in sorted(latest[:_FACTS_DOUBTED], key=lambda fact: -fact.form.depth):
             trial = draft.fork()
             trial.forget(f)
             trial.trail = (*draft.trail, by_contradiction)

@@ -56,8 +56,7 @@ class View:
     @cached_property
     def alternatives(self) -> list[Junction]:
         """The hypotheses that leave a choice between several cases."""
-        parts = [part for truth in self.hypotheses for part in open_parts(truth)]
-        return [p for p in parts if isinstance(p, Junction) and len(open_members(p)) > 1]
+        return [choice for truth in self.hypotheses for choice in _choices(truth)]
 
     @cached_property
     def wordings(self) -> dict[Poly, Wording]:
@@ -149,6 +148,18 @@ def open_parts(truth: Truth) -> Iterator[Truth]:
             yield from open_parts(member)
     else:
         yield truth
+
+
+def _choices(truth: Truth) -> Iterator[Junction]:
+    """A choice at every index is none that cases could use."""
+    if isinstance(truth, Comparison) or truth.verdict is not None:
+        return
+    members = open_members(truth)
+    if not truth.every and len(members) > 1:
+        yield truth
+    elif not (truth.every and isinstance(truth.members, Family)):
+        for member in members:
+            yield from _choices(member)
 
 
 def _is_conjunction(truth: Truth) -> bool:

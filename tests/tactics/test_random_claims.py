@@ -71,8 +71,10 @@ def claims(seed):
     hypotheses = [expression(draws, names, 1) + " - 1"] if draws.random() < 0.3 else []
     grid = itertools.product(*(filter(DOMAINS[domains[name]], VALUES) for name in names))
     points = [dict(zip(names, point)) for point in grid]
-    points = [point for point in points if all((value(h, point) or 0) > 0 for h in hypotheses)]
-    return formula, [value(formula, point) for point in points], domains, [f"{h} > 0" for h in hypotheses]
+    margins = [value(hypotheses[0], point) if hypotheses else 1 for point in points]
+    pairs = [(point, margin) for point, margin in zip(points, margins) if margin is None or margin > 0]
+    values = [None if margin is None else value(formula, point) for point, margin in pairs]
+    return formula, values, domains, [f"{h} > 0" for h in hypotheses]
 
 
 @pytest.mark.parametrize("batch", range(3))
@@ -84,5 +86,6 @@ def test_no_proof_is_contradicted_and_most_plain_truths_are_proved(batch):
             seems_true = all(x is not None and holds(x, 0) for x in values)
             found = attempt(statement(domains, f"{formula} {symbol} 0", *hypotheses), budget=12)
             assert seems_true or found.evidence is None, (seed, formula, symbol)
-            true, proved = true + seems_true, proved + (found.evidence is not None)
-    assert proved >= 0.7 * true > 0
+            is_plain = seems_true and (symbol != "!=" or len({x > 0 for x in values}) == 1)
+            true, proved = true + is_plain, proved + (found.evidence is not None)
+    assert proved >= 0.8 * true > 0
