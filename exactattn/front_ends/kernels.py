@@ -93,6 +93,9 @@ def _exceptional(name: str, row: tuple[Any, ...]) -> Any:
     """The result, unless it is that of real numbers."""
     if name in _AT_TIES and _are_one(*row):  # Balls could not tell.
         return _AT_TIES[name]
+    is_squaring = name == "square" or (name == "power" and _known(row[1]) == 2)
+    if is_squaring and type(row[0]) is Symbol and row[0].node.op == "sqrt":  # the square of a norm
+        return Symbol(row[0].node.args[0])
     if name in ("exp", "exp2") and is_buried(row[0]):
         return _folded(ZERO)
     if name == "logaddexp" and all(map(is_finite, row)) and is_buried(row[0]) != is_buried(row[1]):

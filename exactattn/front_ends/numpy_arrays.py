@@ -175,6 +175,10 @@ def _dot(a: Any, b: Any) -> Any:
     return Values(kernels.matmul(first, second) if is_plain else kernels.by_name("dot", [first, second], {}))
 
 
+def _apply_along_axis(func1d: Any, axis: int, arr: Any, *args: Any, **options: Any) -> Any:
+    return Values(np.apply_along_axis(lambda x: entries_of(func1d(Values(x), *args, **options)), axis, entries_of(arr)))
+
+
 def _copyto(dst: Any, src: Any, *, where: Any = True) -> None:
     _write(dst, kernels.where(entries_of(where), entries_of(src), entries_of(dst)))
 
@@ -216,6 +220,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "dot": _dot,
     "matmul": lambda a, b: Values(kernels.matmul(entries_of(a), entries_of(b))),
     "copyto": _copyto,
+    "apply_along_axis": _apply_along_axis,
     "full": _full,
     "full_like": lambda a, fill_value, dtype=None: _full(entries_of(a).shape, fill_value, dtype),
     "zeros_like": _like(0.0),

@@ -134,14 +134,17 @@ class _Comparing:
             return time.monotonic() + part * (deadline - time.monotonic())
 
         gaps.search(_POINTS_FIRST, share(0.1))
-        reason = ""
-        if not gaps.found and not gaps.seen:
-            certificate, reason = self._proof(gaps, share(0.8))
-            if certificate is not None:
-                return self.outcome(Verdict.PROVED, instances=1, certificate=certificate, checked=True)
-        gaps.search(_POINTS_FOR_A_LARGE_GAP, share(0.4))
-        if not gaps.found:
-            gaps.search(_POINTS_IN_BALLS, share(0.4), in_balls=True)
+        certificate, reason = None, ""
+        if not (gaps.found or gaps.seen):  # As a rule the normal form shows it. A step spares it a second try.
+            certificate, reason = self._proved({"proof": [{"keep": []}]})
+        if certificate is None:
+            gaps.search(_POINTS_FOR_A_LARGE_GAP, share(0.15))
+        if certificate is None and not gaps.found:
+            gaps.search(_POINTS_IN_BALLS, share(0.1), in_balls=True)
+        if certificate is None and not (gaps.found or gaps.seen):
+            certificate, reason = self._searched_proof(gaps, share(0.75))
+        if certificate is not None:
+            return self.outcome(Verdict.PROVED, instances=1, certificate=certificate, checked=True)
         self._fields["instances"] = gaps.tried
         for gap in gaps.found[::-1]:
             witness = exact_values(self._variables, gap.point)
@@ -155,6 +158,8 @@ class _Comparing:
                 f"the results differ by about {gaps.seen:.0e}, which is the size of rounding: the "
                 "functions hold constants, such as tables of sines, that were rounded in different ways"
             )
+        if self._traced.failure:
+            reason = f"a branch was not ruled out on which {self._traced.failure}"
         return self.outcome(Verdict.UNDECIDED, reason=reason)
 
     def _tried_on_floats(self) -> tuple[list[Side], list[tuple[Any, ...]]]:
@@ -185,21 +190,19 @@ class _Comparing:
             raise InputError(f"the results differ in shape: {shapes[0]} against {shapes[1]}")
         return sides, list(_places(outputs[0]))
 
-    def _proof(self, gaps: Gaps, deadline: float) -> tuple[Certificate | None, str]:
-        statement = self._traced.statement
+    def _proved(self, evidence: dict[str, Any]) -> tuple[Certificate | None, str]:
         ones = exact_values(self._variables, [np.ones(shape) for shape in self._shapes])
-        example = {"example": statement.point(ones)}
-        certificate, _ = self._checked("identity", example | {"proof": [{"keep": []}]})
-        if certificate is not None:  # The checker's normal form shows it. One step spares it a second try.
-            return certificate, ""
+        return self._checked("identity", {"example": self._traced.statement.point(ones)} | evidence)
+
+    def _searched_proof(self, gaps: Gaps, deadline: float) -> tuple[Certificate | None, str]:
         from proofs_check.tactics.driver import find_proof
 
-        attempt = find_proof(statement.document(), deadline - time.monotonic())
+        attempt = find_proof(self._traced.statement.document(), deadline - time.monotonic())
         if suspect := attempt.counterexample:
             gaps.try_at([np.array(suspect[variable.name], dtype=float) for variable in self._variables])
         if attempt.evidence is None:
             return None, f"no input was found on which they differ, but {attempt.reason}"
-        return self._checked("identity", example | attempt.evidence)
+        return self._proved(attempt.evidence)
 
     def _checked(self, kind: str, evidence: dict[str, Any]) -> tuple[Certificate | None, str]:
         heading = {"format": FORMAT, "kind": kind, "label": f"{' == '.join(self._names)}, {self._scope}"}

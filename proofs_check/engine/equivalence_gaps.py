@@ -206,7 +206,7 @@ class Gaps:
         sizes = {x.numerator.bit_length() - x.denominator.bit_length() for x in numbers}
         extremes = sorted((bits for bits in sizes if 12 < abs(bits) < 400), key=abs)[-3:]
         return [
-            2.0 ** (bits // degree + (1 if bits > 0 else -1)) for bits in extremes for degree in (4, 2, 1)
+            2.0 ** (bits // degree + (2 if bits > 0 else -1)) for bits in extremes for degree in (4, 2, 1)
         ]
 
 

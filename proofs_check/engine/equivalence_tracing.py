@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactattn.errors import InputError
-from exactattn.expressions.nodes import Node, entry, junction, name, node, number
+from exactattn.errors import InputError, NotExact
+from exactattn.expressions.nodes import Node, entry, junction, name, node, number, substitute
 from exactattn.expressions.symbols import Symbol, lift
 from exactattn.front_ends.entries import filled, is_finite
 from exactattn.front_ends.notes import Notes
-from exactattn.front_ends.running import Outputs, name_of, run_exactly, run_on_floats
-from proofs_check.tracing.paths import Explorer, Stopped
+from exactattn.front_ends.running import Outputs, run_exactly, run_on_floats
+from proofs_check.tracing.paths import Explorer
 from proofs_check.tracing.runs import Run
 from proofs_check.tracing.statements import Statement
 from proofs_check.tracing.variables import Names, Variable
@@ -45,6 +45,7 @@ class TracedPair(NamedTuple):
     statement: Statement
     paths: list[Path]
     notes: Notes
+    failure: str  # what a function raised on some path
 
 
 def flat(outputs: Outputs) -> list[Any]:
@@ -72,27 +73,50 @@ def _symbols(variable: Variable) -> Any:
     return filled(variable.shape, flat)  # type: ignore[arg-type]
 
 
+class _Refused(BaseException):
+    """Ends the exploration, which would take any other error for the fault of one path."""
+
+
 def trace_pair(sides: Sequence[Side], variables: Sequence[Variable]) -> TracedPair:
+    """A path on which a function raises ends in False, so a proof has to show that no input takes it."""
     notes, paths, inputs = Notes(), [], list(map(_symbols, variables))
 
     def traced(side: Side) -> list[Any]:
         kinds = None if side.kind is None else [side.kind] * len(inputs)
-        outputs = run_exactly(side.function, inputs, notes, kinds)
+        try:
+            outputs = run_exactly(side.function, inputs, notes, kinds)
+        except NotExact as error:
+            raise _Refused(error) from None
         return [lift(x) if is_finite(x) else x for x in flat(outputs)]
 
     def work(run: Run) -> Node:
         left, right = map(traced, sides)
-        paths.append(Path([event.condition for event in run.events if event.kind == "fork"], (left, right)))
+        conditions = [event.condition for event in run.events if event.kind == "fork"]
         if len(left) != len(right):
             raise InputError("the shapes of the results depend on the inputs")
-        for x, y in zip(left, right):
-            if (type(x) is float or type(y) is float) and x != y:
-                raise InputError("one function returns an infinity where the other does not")
-        return junction("and", (node("==", x, y) for x, y in zip(left, right) if type(x) is Node))
+        if any((type(x) is float or type(y) is float) and x != y for x, y in zip(left, right)):
+            raise InputError("one function returns an infinity where the other does not")
+        paths.append(Path(conditions, (left, right)))
+        equalities = junction("and", (node("==", x, y) for x, y in zip(left, right) if type(x) is Node))
+        return reduce(_with_maximum_known, reversed(conditions), equalities)
 
-    explorer = Explorer(work, variables, most_paths=_MOST_PATHS, stops_at_objections=True)
+    explorer = Explorer(work, variables, most_paths=_MOST_PATHS)
     try:
-        return TracedPair(explorer.statement(), paths, notes)
-    except Stopped:
-        run, names = explorer.runs[-1], " or ".join(dict.fromkeys(name_of(x.function) for x in sides))
-        raise run.error or InputError(f"{names} cannot be traced: it {run.objections[0].reason}") from None
+        statement = explorer.statement()
+    except _Refused as refusal:
+        raise refusal.args[0] from None
+    errors = [run.error for run in explorer.runs if run.error is not None]
+    if errors and not paths:
+        raise errors[0]
+    if objection := next((objection for run in explorer.runs for objection in run.objections), None):
+        raise InputError(f"a function cannot be traced, since it {objection.reason}")
+    return TracedPair(statement, paths, notes, str(errors[0]) if errors else "")
+
+
+def _with_maximum_known(formula: Node, condition: Node) -> Node:
+    """Where the running maximum did not grow, it is the old one. Online softmax skips its rescaling there."""
+    orders = {"<=": [(0, 1)], ">=": [(1, 0)], "==": [(0, 1), (1, 0)]}.get(condition.op, [])
+    for new, old in ((condition.args[i], condition.args[k]) for i, k in orders):
+        if new.op == "max" and new.args[0].op == "list" and old in new.args[0].args:
+            return substitute(formula, {new: old})
+    return formula

@@ -235,6 +235,29 @@ def tiled_with_floor(
     return acc / total
 
 
+def rescaling_if_needed(Q, K, V, forget=False):
+    m, total, acc = -np.inf, 0.0, np.zeros(V.shape[1])
+    for j in range(0, len(K), 2):
+        s = K[j : j + 2] @ Q[0] / np.sqrt(Q.shape[1])
+        new = max(m, s.max())
+        if new > m:
+            total *= 1 if forget else np.exp(m - new)
+            acc *= np.exp(m - new)
+        m, total, acc = new, total + np.exp(s - new).sum(), acc + np.exp(s - new) @ V[j : j + 2]
+    return acc[None] / total
+
+
+def with_assertions(Q, K, V):
+    p = np.apply_along_axis(softmax, 1, Q @ K.T / np.sqrt(Q.shape[1]))
+    assert isinstance(p, np.ndarray) and not np.isnan(p).any() and np.all(p >= 0) and np.allclose(p.sum(1), 1)
+    return p @ V
+
+
+def by_distance(Q, K, V):
+    return softmax(-(np.linalg.norm(Q[:, None] - K, axis=-1) ** 2)) @ V
+
+
+STEP = [(1, 2), (6, 2), (6, 2)]
 FOUR, SIX = [(4, 2)] * 3, [(6, 3)] * 3
 WEIGHTS, LATENT = [(3, 3), (3, 4), (3, 4), (3, 4)], [(2, 2), (3, 3), (3, 2), (3, 2)]
 
@@ -272,5 +295,9 @@ PAIRS = {
     "clipped": (attention, clipped, FOUR, False),
     "wrong-axis": (attention, wrong_axis, FOUR, False),
     "branching": (attention, branching_online, [(1, 2), (4, 2), (4, 2)], True),
+    "rescaling-if-needed": (attention, rescaling_if_needed, STEP, True),
+    "rescaling-forgets": (attention, partial(rescaling_if_needed, forget=True), STEP, False),
+    "assertions": (attention, with_assertions, FOUR, True),
+    "distance": (by_distance, lambda Q, K, V: softmax(2 * Q @ K.T - (K**2).sum(1)) @ V, FOUR, True),
     "tiled-with-floor": (causal, tiled_with_floor, FOUR, True),
 }

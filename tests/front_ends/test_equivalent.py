@@ -74,6 +74,15 @@ def test_a_quotient_that_may_be_undefined_is_not_proved():
     assert equivalent(lambda x: 0 * (1 / x), np.zeros_like, [(2,)], seconds=5).verdict == "undecided"
 
 
+def test_an_assertion_that_can_fail_bars_a_proof():
+    def checked(x):
+        assert x[0] < 10**9
+        return x
+
+    result = equivalent(checked, lambda x: x, [(1,)], seconds=5)
+    assert result.verdict == "undecided" and "AssertionError" in result.reason
+
+
 def test_several_results_and_lone_numbers():
     result = equivalent(lambda x, c: (x, {"y": c * x}), lambda x, c: (x, {"y": c + x}), [(1,), ()])
     assert (result.verdict, result.place) == ("refuted", (1, "y", 0))
