@@ -176,7 +176,16 @@ def _dot(a: Any, b: Any) -> Any:
 
 
 def _apply_along_axis(func1d: Any, axis: int, arr: Any, *args: Any, **options: Any) -> Any:
-    return Values(np.apply_along_axis(lambda x: entries_of(func1d(Values(x), *args, **options)), axis, entries_of(arr)))
+    return Values(
+        np.apply_along_axis(lambda x: entries_of(func1d(Values(x), *args, **options)), axis, entries_of(arr))
+    )
+
+
+def _is_close(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8) -> Any:
+    """Equality is named apart, since that is how a proof meets an assertion that weights sum to 1."""
+    first, second = Values(entries_of(a)), Values(entries_of(b))
+    is_near = (abs(first - second) <= atol + rtol * abs(second)) & np.isfinite(second)
+    return (first == second) | is_near
 
 
 def _copyto(dst: Any, src: Any, *, where: Any = True) -> None:
@@ -220,6 +229,8 @@ _OWN: dict[str, Callable[..., Any]] = {
     "dot": _dot,
     "matmul": lambda a, b: Values(kernels.matmul(entries_of(a), entries_of(b))),
     "copyto": _copyto,
+    "isclose": _is_close,
+    "allclose": lambda *args, **options: np.all(_is_close(*args, **options)),
     "apply_along_axis": _apply_along_axis,
     "full": _full,
     "full_like": lambda a, fill_value, dtype=None: _full(entries_of(a).shape, fill_value, dtype),

@@ -135,13 +135,15 @@ class _Comparing:
 
         gaps.search(_POINTS_FIRST, share(0.1))
         certificate, reason = None, ""
-        if not (gaps.found or gaps.seen):  # As a rule the normal form shows it. A step spares it a second try.
+        if not (
+            gaps.found or gaps.seen
+        ):  # As a rule the normal form shows it. A step spares it a second try.
             certificate, reason = self._proved({"proof": [{"keep": []}]})
         if certificate is None:
             gaps.search(_POINTS_FOR_A_LARGE_GAP, share(0.15))
         if certificate is None and not gaps.found:
             gaps.search(_POINTS_IN_BALLS, share(0.1), in_balls=True)
-        if certificate is None and not (gaps.found or gaps.seen):
+        if certificate is None and not (gaps.found or gaps.seen or gaps.fails):
             certificate, reason = self._searched_proof(gaps, share(0.75))
         if certificate is not None:
             return self.outcome(Verdict.PROVED, instances=1, certificate=certificate, checked=True)
@@ -159,7 +161,9 @@ class _Comparing:
                 "functions hold constants, such as tables of sines, that were rounded in different ways"
             )
         if self._traced.failure:
-            reason = f"a branch was not ruled out on which {self._traced.failure}"
+            reason = (
+                f"on a branch that some input {'takes' if gaps.fails else 'may take'}, {self._traced.failure}"
+            )
         return self.outcome(Verdict.UNDECIDED, reason=reason)
 
     def _tried_on_floats(self) -> tuple[list[Side], list[tuple[Any, ...]]]:

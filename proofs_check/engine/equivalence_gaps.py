@@ -77,6 +77,7 @@ class Gaps:
         self._untidy: list[Point] = []  # They come last, since a witness in whole numbers is easier to read.
         self.found: list[Gap] = []
         self.tried = 0
+        self.fails = False  # whether some point takes a path on which a function raises
         self.seen = 0.0  # the largest gap at small inputs, even if the rounding of constants explains it
 
     @property
@@ -126,7 +127,10 @@ class Gaps:
         for point in itertools.islice(self._points, count):
             if self.is_large or time.monotonic() > deadline or alarms > _MOST_FALSE_ALARMS:
                 return
-            if (floats := self._floats(point)) is None:
+            floats = self._floats(point)
+            if self._traced.failure and not self.fails and (floats is None or np.isnan(floats).any()):
+                self._balls(point)
+            if floats is None:
                 continue
             best = max((gap.shown for gap in self.found), default=0)
             noise = 0 if self.found else self._noise * _largest(np.array(floats))
@@ -172,6 +176,7 @@ class Gaps:
                             [_ball(evaluation(x)) if type(x) is Node else x for x in side]
                             for side in path.outputs
                         ]
+                self.fails = True
         except (InputError, Undecided):
             pass
         return None

@@ -79,8 +79,8 @@ def test_an_assertion_that_can_fail_bars_a_proof():
         assert x[0] < 10**9
         return x
 
-    result = equivalent(checked, lambda x: x, [(1,)], seconds=5)
-    assert result.verdict == "undecided" and "AssertionError" in result.reason
+    result = equivalent(checked, lambda x: x, [(1,)])
+    assert result.verdict == "undecided" and "input takes, checked raised AssertionError" in result.reason
 
 
 def test_several_results_and_lone_numbers():

@@ -20,6 +20,17 @@ GALLERY = {
     "gallery/layers_shrink_the_spread": ("exhausted", 125 * 2, {"x": (1, 0, 0), "mask": "causal"}),
     "gallery/layers_commute_with_permutations": ("proved", 1, {"X": ((1,), (0,), (0,))}),
     "gallery/logistic_slope": ("proved", 1, {"x": 0}),
+    "gallery/rotary_scores_depend_on_distance": (
+        "proved",
+        1,
+        {"q": (0, 0, 1, 0), "k": (0, 0, 0, 1), "m": 0, "n": 1},
+    ),
+    "gallery/a_sink_is_a_gate": (
+        "proved",
+        1,
+        {"q": ((0, 0),), "K": ((0, 0), (0, 0)), "V": ((1, 0), (0, 0)), "sink": 0},
+    ),
+    "gallery/hard_attention_matches_brackets": ("exhausted", 2**9 - 2, {"signs": (1, -1)}),
     "my_claims": (
         "proved",
         1,
