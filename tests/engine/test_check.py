@@ -13,7 +13,7 @@ import pytest
 import sympy
 from hypothesis import given
 from hypothesis import strategies as st
-from proofs_check.engine.snippets import snippet
+from proofs_check.stating.snippets import snippet
 
 import exactattn as ea
 from proofs_check import Claim, ClaimError, assume, check, claim, find, spaces

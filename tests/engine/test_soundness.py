@@ -15,7 +15,6 @@ import sympy
 
 import exactattn as ea
 from proofs_check import Claim, ClaimError, assume, check, find, spaces
-from proofs_check.engine import proving
 
 NEEDLE = Fraction(104729, 1299709)
 REAL, UNIT = spaces.symbol(), spaces.interval(-1, 1)
