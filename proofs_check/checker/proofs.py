@@ -120,14 +120,15 @@ class Goal:
 
     def take(self, step: Any) -> list[Goal]:
         """Carry out one step. A split gives the goals for its two cases."""
-        if not {"cut", "let", "keep"} & set(step):
+        if {"show", "lemma", "cases"} & set(step):
             with suppress(Unsettled, Invalid):  # The step may be what shows the rest to be defined.
                 self.look()
         match step:
             case {"cases": condition} | {"cut": condition}:
                 return [self.branch(condition, side) for side in (True, False)]
             case {"show": text}:
-                values = [read_data(self.context, self.tools, item) for item in (text, step.get("by", text))]
+                value = read_data(self.context, self.tools, text)
+                values = value, read_data(self.context, self.tools, step["by"]) if "by" in step else value
                 facts = [
                     (form_of(self.context, x), shown(self.context, x, as_real(y))) for x, y in leaves(*values)
                 ]

@@ -217,7 +217,10 @@ def _has_numbers(content: Any) -> bool:
 
 
 def _lists(value: Any) -> Any:
-    return list(map(_lists, value)) if isinstance(value, Sequence) else value
+    """In Python's own types, which a store can hold."""
+    if isinstance(value, Sequence):
+        return list(map(_lists, value))
+    return int(value) if isinstance(value, int) else Fraction(value)
 
 
 def _pieces(value: Any) -> list[Any] | None:
@@ -232,7 +235,7 @@ def _pieces(value: Any) -> list[Any] | None:
 def _outline(value: Any) -> tuple[Hashable, Any]:
     """Everything but the value's rationals, and those in nested lists."""
     if _is_rational(value):
-        return "number", value
+        return "number", _lists(value)
     if (pieces := _pieces(value)) is None:
         return (type(value), value if isinstance(value, Hashable) else repr(value)), []
     inner = list(map(_outline, pieces))
