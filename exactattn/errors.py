@@ -21,7 +21,7 @@ class LimitError(InputError):
 
 
 class NotExact(InputError):
-    """A function of another library has no exact version here."""
+    """The library cannot give this exactly, as with a function of NumPy's that it lacks."""
 
 
 class DivisionByZero(InputError, ZeroDivisionError):

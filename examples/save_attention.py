@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from exactattn.attention_entropy.language_model import LanguageModel
-from exactattn.attention_entropy.word_problems import prompts, word_problems
+from exactattn.studies.word_problems import prompts, word_problems
 
 
 def save_attention(name, folder, count):

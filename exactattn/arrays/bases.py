@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from exactattn._limits import check_bits, describe
-from exactattn.errors import InputError, LimitError
+from exactattn.errors import InputError, LimitError, NotExact
 from exactattn.numbers import rational, to_text
 from exactattn.numbers.convert import height_bits
 
@@ -34,7 +34,7 @@ def read_base(base: Any) -> Base:
 def integer_exponent(base: Fraction, difference: Any) -> int:
     """A logit difference as an integer, if the base can be raised to it exactly."""
     if difference.denominator != 1:
-        raise InputError(
+        raise NotExact(
             f"in base {to_text(base)} every logit difference must be an integer, and one is "
             f'{describe(to_text(difference))}; use base="e", or integer W and tokens'
         )

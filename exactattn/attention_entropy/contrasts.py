@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from exactattn._limits import describe, whole
-from exactattn._progress import progress_bar
 from exactattn.attention_entropy.head_entropies import REDUCTIONS, Floats, checked_entropies
-from exactattn.attention_entropy.word_problems import CONDITIONS, Problem, prompts
 from exactattn.errors import InputError
+
+CONDITIONS = ("answer", "solution", "shuffled")
 
 RESAMPLES = 2000
 _INTERVAL = (0.025, 0.975)
@@ -93,30 +93,6 @@ class Contrast:
     after: float
     change: Interval
     by_head: Interval | None
-
-
-def measure(
-    problems: Sequence[Problem],
-    encode: Callable[[str], list[int]],
-    attention: Callable[[list[int], int], Any],
-    *,
-    seed: int = 0,
-    causal: bool = True,
-    progress: bool | None = None,
-) -> Entropies:
-    """Run a model on the problems, such as those of `word_problems`.
-
-    `encode` turns text into tokens. `attention(tokens, last)` returns layers × heads × last × T weights.
-    """
-    cases = list(prompts(problems, encode, seed=seed))
-    with progress_bar(len(cases), "attention", unit="prompts", show=progress) as bar:
-
-        def arrays() -> Iterable[tuple[Any, str, Any]]:
-            for case in cases:
-                yield case.problem, case.condition, attention(case.tokens, case.last)
-                bar.update()
-
-        return Entropies.of(arrays(), causal=causal)
 
 
 def compare_conditions(entropies: Entropies, *, seed: int = 0) -> list[Contrast]:

@@ -245,7 +245,13 @@ class _Recorded(Scalar):
             self._object("asks for the type of a symbol")
         return type(self)
 
+    def __copy__(self, _: Any = None) -> Any:
+        return self
+
+    __deepcopy__ = __copy__
+
     def __reduce__(self) -> tuple[Any, ...]:
+        self._object("turns a symbol into bytes")
         return type(self), (self.node,)
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from exactattn.errors import InputError, Undecided
+from exactattn.errors import InputError, LimitError, NotExact, Undecided
 from exactattn.expressions.evaluation import Evaluation
 from exactattn.expressions.nodes import walk
 from exactattn.expressions.running import RunningClaim
@@ -151,14 +151,9 @@ class Settling:
     def _confirms(self, values: Values) -> bool:
         """Whether the claim itself fails there, by being false or by raising."""
         seen, expected = self._decide(lambda: self.arguments(values)), status_of(self._statement, values)
-        if (
-            seen.status is Status.ERROR
-            and not isinstance(seen.cause, ClaimError)
-            and isinstance(seen.cause, InputError)
-        ):
-            # The library refuses some numbers for which it takes symbols, such as fractional logits in base
-            # 2.
-            return expected is Status.ERROR or (expected is Status.FALSE and bool(self._traced.failure))
+        if isinstance(seen.cause, NotExact | LimitError) and not self._traced.failure:
+            # The library refuses some numbers but takes symbols, as with fractional logits in base 2.
+            return False
         self._disagrees |= seen.status is Status.TRUE and expected in (Status.FALSE, Status.ERROR)
         return seen.status is Status.FALSE or (
             seen.status is Status.ERROR and expected is not Status.DISCARDED

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactattn.attention_entropy.contrasts import Entropies, compare_conditions, compare_models, measure
-from exactattn.attention_entropy.word_problems import prompts, word_problems
+from exactattn.attention_entropy.contrasts import Entropies, compare_conditions, compare_models
 from exactattn.errors import InputError
+from exactattn.studies.word_problems import measure, prompts, word_problems
 
 
 @given(st.integers(0, 10**6))

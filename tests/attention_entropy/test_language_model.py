@@ -8,9 +8,9 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from exactattn.attention_entropy.language_model import LanguageModel
-from exactattn.attention_entropy.word_problems import word_problems
 from exactattn.cli import run
 from exactattn.errors import InputError
+from exactattn.studies.word_problems import word_problems
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

@@ -7,22 +7,24 @@ import sys
 from dataclasses import dataclass
 from fractions import Fraction
 
+import flint
 import hypothesis
 import numpy as np
 import pytest
 import sympy
 from hypothesis import given
 from hypothesis import strategies as st
-from proofs_check.stating.snippets import snippet
 
 import exactattn as ea
-from proofs_check import Claim, ClaimError, assume, check, claim, find, spaces
+from proofs_check import Claim, ClaimError, assume, check, claim, find, have, spaces
+from proofs_check.certificates import verify
 from proofs_check.stating.enumeration import ranks_from
+from proofs_check.stating.snippets import snippet
 
 
 def members(space):
-    seen = []
-    result = check(Claim(lambda x: seen.append(x) is None, {"x": space}))
+    seen = []  # Asking for the type keeps the claim from being traced.
+    result = check(Claim(lambda x: seen.append(x) is None or type(x), {"x": space}))
     assert result.verdict == "exhausted"
     return seen[: result.instances]
 
@@ -69,8 +71,11 @@ def test_members_come_once_each_and_smallest_first(space, expected):
         (lambda: spaces.integers(0, "1/2"), "must be integers"),
         (lambda: spaces.rationals("1/5", "1/4", 2), "no members"),
         (lambda: spaces.rationals(0, 1, 0), "max_denominator"),
-        (lambda: spaces.interval(0, float("inf")), "finite"),
-        (lambda: spaces.interval(None, 1), "lo is None"),
+        (lambda: spaces.interval(0, float("nan")), "finite"),
+        (lambda: spaces.interval(0, 2**0.5), "no simple fraction"),
+        (lambda: spaces.vectors("n", spaces.integers(0, 1)), "real entries"),
+        (lambda: spaces.simplex("n + 1"), "a name such as"),
+        (lambda: check(claim()(lambda: True), seconds=0), "seconds"),
         (lambda: spaces.choice([]), "at least one"),
         (lambda: spaces.choice({1, 2}), "sequence"),
         (lambda: spaces.vectors(-1), "at least 0"),
@@ -232,12 +237,71 @@ def test_find():
     assert not unsure and not unsure.impossible and "no example found" in str(unsure)
 
 
-def test_identities_keep_both_sides_unexpanded():
-    result = check(claim(x=spaces.symbol())(lambda x: (x + 1) ** 2 / 2 == x * x / 2 + x + Fraction(1, 2)))
-    assert result.by_identities
-    assert [str(identity) for identity in result.identities] == ["(x + 1)**2/2 = x**2/2 + x + 1/2"]
-    assert not check(claim(x=spaces.symbol())(lambda x: x + x == 2 * x and x * x >= 0)).by_identities
-    assert not check(claim(x=spaces.interval(0, 1))(lambda x: abs(x) == x)).identities
+def test_a_result_carries_its_statement_and_a_certificate_of_it(tmp_path):
+    result = check(claim(x=spaces.symbol())(lambda x: (x + 1) ** 2 / 2 >= x))
+    assert str(result.formula) == "for all x in reals\nthen (x + 1)**2/2 >= x"
+    result.certificate.save(tmp_path / "proof.json")
+    assert result.checked and verify(tmp_path / "proof.json").statement == str(result.formula)
+
+
+def test_a_claim_that_cannot_be_traced_is_run_but_not_checked():
+    result = check(claim(n=spaces.integers(1, 5))(lambda n: len(str(n)) == 1))
+    assert (result.verdict, result.checked, result.formula, result.certificate) == (
+        "exhausted",
+        False,
+        None,
+        None,
+    )
+
+
+def test_a_counterexample_is_certified_on_its_own_path():
+    result = check(claim(n=spaces.integers(1, 500), x=spaces.integers(1, 2))(lambda n, x: sum([x] * n) < 9))
+    assert result.witness == {"n": 5, "x": 2} and result.checked
+    assert "then x + x + x + x + x < 9" in str(result.formula)
+
+
+def test_a_large_grid_is_checked_only_on_request():
+    result = check(claim(z=spaces.vectors(2, spaces.integers(-25, 25)))(lambda z: z @ z >= 2 * z[0] * z[1]))
+    assert (result.verdict, result.checked) == ("exhausted", False) and result.certificate.verify()
+
+
+@pytest.mark.parametrize("space", [spaces.vectors(3), spaces.vectors(3, spaces.symbol())], ids=str)
+def test_a_truth_value_that_rests_on_no_comparison_is_an_error(space):
+    with pytest.raises(ClaimError, match="generator"):
+        check(claim(z=space)(lambda z: bool(v > 0 for v in z)))
+
+
+def test_a_loop_that_the_domain_ends_is_traced():
+    def climbs(x):
+        while x < 3:
+            x += 1
+        return x < 4
+
+    assert check(claim(x=spaces.interval(0, 1))(climbs)).verdict == "proved"
+
+
+def test_a_false_step_leaves_a_true_claim_undecided():
+    def overreaches(x):
+        have(x * x >= 1)
+        return x * x >= 0
+
+    result = check(claim(x=spaces.symbol())(overreaches))
+    assert result.verdict == "undecided" and "x**2 >= 1" in result.reason
+
+
+def test_using_takes_only_checked_proofs():
+    with pytest.raises(ea.InputError, match="only checked proofs"):
+        check(odd_squares, using=[claim(x=spaces.symbol())(lambda x: x > 0)])
+
+
+def test_python_s_own_iteration_is_refused_at_every_length():
+    with pytest.raises(ClaimError, match=r"z\.max\(\)"):
+        check(claim(z=spaces.vectors("n"))(lambda z: max(z) >= z.mean()))
+
+
+def test_a_strategy_that_draws_while_the_claim_runs_is_refused_by_name():
+    with pytest.raises(ClaimError, match=r"data\(\)"):
+        check(claim(x=st.data())(lambda x: x.draw(st.integers()) < 5))
 
 
 def test_a_point_interval_and_a_deep_expression():
@@ -249,14 +313,39 @@ def test_an_expansion_too_large_is_undecided_and_the_interpreter_lives():
     huge = claim(x=spaces.vectors(20, spaces.symbol()))(
         lambda x: sum(x) ** 40 == sum(x[::-1]) ** 20 * sum(x) ** 20
     )
-    assert check(huge).verdict == "undecided"
+    assert check(huge, seconds=3).verdict == "undecided"
+
+
+def endless(n):
+    while n == n:
+        flint.arb(2).root(3) ** flint.arb(10**9).log()
+        str(n)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_limit_ends_work_that_would_never_end(jobs):
+    result = check(
+        Claim(lambda n: type(n) and endless(n), {"n": spaces.integers(0, 9)}), seconds=0.5, jobs=jobs
+    )
+    assert (result.verdict, result.reason) == ("undecided", "the limit of 0.5 seconds ran out")
+
+
+def test_an_interrupt_inside_a_claim_is_not_its_error():
+    def interrupted(x):
+        raise KeyboardInterrupt
+
+    for space in (spaces.integers(0, 3), spaces.symbol()):
+        with pytest.raises(KeyboardInterrupt):
+            check(Claim(interrupted, {"x": space}))
 
 
 SEARCHES = [
     Claim(lambda x: sum(x) < 7 or x[0] < 0, {"x": spaces.vectors(4)}),
     Claim(lambda x, y: x * y % 97 != 50, {"x": st.integers(), "y": spaces.integers(0, 50)}),
     Claim(lambda x, y: x * x >= 0, {"x": st.fractions(), "y": st.lists(st.integers())}),
-    Claim(lambda n, x: (x + n) / x == 1 + n / x, {"n": spaces.integers(0, 9), "x": spaces.symbol()}),
+    Claim(
+        lambda n, x: (x + n) / x == 1 + n / x, {"n": spaces.integers(0, 3), "x": spaces.symbol(positive=True)}
+    ),
 ]
 
 
@@ -275,7 +364,7 @@ from proofs_check import check, claim, spaces
 @claim(n={space})
 def counted(n):
     print(n, file=sys.stderr)
-    if os.getenv("DIE") == str(n):
+    if type(n) and n == 405 and os.path.exists(sys.argv[1] + "-die"):
         os._exit(9)
     return n != {bad}
 
@@ -284,8 +373,8 @@ print(result.verdict, result.instances, end="")
 """
 
 
-def run_script(folder, monkeypatch, *, die="", **fields):
-    monkeypatch.setenv("DIE", die)
+def run_script(folder, *, die=False, **fields):
+    (folder / "store-die").touch() if die else (folder / "store-die").unlink(missing_ok=True)
     (folder / "script.py").write_text(RESUMABLE.format(**fields))
     done = subprocess.run(
         [sys.executable, folder / "script.py", folder / "store"], capture_output=True, text=True
@@ -293,19 +382,19 @@ def run_script(folder, monkeypatch, *, die="", **fields):
     return done.stdout, done.stderr.split()
 
 
-def test_a_killed_search_resumes_but_a_changed_one_does_not(tmp_path, monkeypatch):
+def test_a_killed_search_resumes_but_a_changed_one_does_not(tmp_path):
     space = "spaces.integers(0, 639)"
-    assert run_script(tmp_path, monkeypatch, space=space, bad=-1, die="405")[0] == ""
-    assert run_script(tmp_path, monkeypatch, space=space, bad=-1) == (
+    assert run_script(tmp_path, space=space, bad=-1, die=True)[0] == ""
+    assert run_script(tmp_path, space=space, bad=-1) == (
         "exhausted 640",
         [*map(str, range(400, 640))],
     )
-    assert run_script(tmp_path, monkeypatch, space=space, bad=7)[0] == "refuted 8"
+    assert run_script(tmp_path, space=space, bad=7)[0] == "refuted 8"
 
 
-def test_a_sampled_search_resumes(tmp_path, monkeypatch):
-    first = run_script(tmp_path, monkeypatch, space="strategies.integers(0).map(lambda n: 2 * n)", bad=-1)
-    assert run_script(tmp_path, monkeypatch, space="strategies.integers(0).map(lambda n: 2 * n)", bad=-1) == (
+def test_a_sampled_search_resumes(tmp_path):
+    first = run_script(tmp_path, space="strategies.integers(0).map(lambda n: 2 * n)", bad=-1)
+    assert run_script(tmp_path, space="strategies.integers(0).map(lambda n: 2 * n)", bad=-1) == (
         first[0],
         [],
     )

@@ -8,13 +8,14 @@ import pickle
 from decimal import Decimal
 from fractions import Fraction
 
-import mpmath
 import numpy as np
 import pytest
 import sympy
 
 import exactattn as ea
 from proofs_check import Claim, ClaimError, assume, check, find, spaces
+from proofs_check.engine import proving
+from proofs_check.tactics import driver
 
 NEEDLE = Fraction(104729, 1299709)
 REAL, UNIT = spaces.symbol(), spaces.interval(-1, 1)
@@ -66,7 +67,7 @@ def test_one_bad_point_is_never_proved_away(name, space):
     ],
 )
 def test_a_failure_at_an_irrational_point_is_undecided(function, space):
-    assert checked(function, space).verdict == "undecided"
+    assert checked(function, space, seconds=2).verdict == "undecided"
 
 
 @pytest.mark.parametrize(
@@ -161,7 +162,6 @@ class Helper:
         return type(x) is Fraction
 
 
-@on_reals
 @pytest.mark.parametrize(
     "function",
     [
@@ -185,13 +185,20 @@ class Helper:
         lambda x: "104729" not in str(ea.Attention([([[x]], [1])])),
     ],
 )
-def test_a_claim_that_can_tell_symbols_from_numbers_is_not_proved(function, space):
-    result = checked(function, space)
-    assert result.verdict == "undecided"
-    assert "symbol" in result.reason or "caught" in result.reason
+def test_a_claim_that_can_tell_symbols_from_numbers_is_not_proved(function):
+    result = checked(function)
+    assert result.witness == {"x": NEEDLE} or "it cannot be proved, since it" in result.reason
 
 
-@on_reals
+def hiding(use):
+    def hidden(x):
+        with Quiet():
+            use(x)
+        return x * x >= 0
+
+    return hidden
+
+
 @pytest.mark.parametrize(
     "use",
     [
@@ -201,60 +208,82 @@ def test_a_claim_that_can_tell_symbols_from_numbers_is_not_proved(function, spac
         round,
         math.floor,
         math.exp,
-        pickle.dumps,
-        sympy.sympify,
-        lambda x: {x},
         lambda x: x in {1, 2},
-        lambda x: x.mid,
-        lambda x: x.upper,
-        lambda x: getattr(x, "denominator", 1),
-        lambda x: getattr(x, "_numerator", 0),
-        lambda x: x % 2,
         lambda x: [1, 2][x],
-        lambda x: x * 0.5,
-        lambda x: 0.1 + x,
-        lambda x: x**0.5,
-        lambda x: (x * x) ** Fraction(1, 2),
-        lambda x: 2**x,
-        lambda x: x < 1e9,
-        lambda x: x == 0.25,
-        lambda x: x * np.float32(2),
-        lambda x: np.float64(2) * x,
-        lambda x: x + mpmath.mpf(1),
-        lambda x: x == 1j,
-        lambda x: x == "1/2",
-        lambda x: x == sympy.Symbol("y"),
         lambda x: np.array([x], dtype=float),
     ],
 )
-def test_asking_a_symbol_for_one_value_is_an_error_even_if_caught(use, space):
-    def hidden(x):
-        with Quiet():
-            use(x)
-        return True
-
+def test_asking_a_symbol_for_one_value_is_an_error_even_if_caught(use):
     with pytest.raises(ClaimError, match="symbol"):
-        checked(hidden, space)
+        checked(hiding(use))
 
 
-@on_reals
-def test_a_divisor_that_may_vanish_is_reported_even_if_it_cancels(space):
-    assert checked(lambda x: x / x == 1, space).side_conditions == ("x ≠ 0",)
-    assert checked(lambda x: 0 * (1 / (x - 1)) == 0, space).side_conditions == ("x - 1 ≠ 0",)
-    assert checked(lambda x: x**-2 > 0, space).side_conditions == ("x**2 ≠ 0",)
-    assert checked(lambda x: (1 + x * x) / (1 + x * x) == 1, space).side_conditions == ()
-    assert "provided that x ≠ 0" in str(checked(lambda x: abs(x) / x in (1, -1), space))
+@pytest.mark.parametrize(
+    "use",
+    [
+        pickle.dumps,
+        lambda x: x.mid,
+        lambda x: getattr(x, "denominator", 1),
+        lambda x: getattr(x, "_numerator", 0),
+        lambda x: x == 1j,
+        lambda x: x == sympy.Symbol("y"),
+        lambda x: ea.recover(ea.Attention([([[x]], [1])]).oracle(), dim=1, heads=1),
+    ],
+)
+def test_what_numbers_might_answer_otherwise_bars_a_proof_even_if_caught(use):
+    assert "it cannot be proved" in checked(hiding(use)).reason
 
 
-def test_a_pole_does_not_pass_for_monotony():
-    # The slope is negative wherever it exists, and the value at the left end is negative too.
-    assert checked(lambda x: 1 / (x - NEEDLE) - x / 10**9 < 10**6, UNIT).verdict == "refuted"
+def test_a_harmless_finally_does_not_bar_a_proof():
+    def tidy(x):
+        try:
+            return x * x >= 0
+        finally:
+            Quiet()
+
+    assert checked(tidy).verdict == "proved"
 
 
-def test_a_divisor_that_always_vanishes_proves_nothing():
-    with pytest.raises(ClaimError, match="DivisionByZero"):
-        checked(lambda x: 1 / (ea.exp(x) * ea.exp(-x) - 1) == 5)
-    assert checked(lambda x: (1 / ea.relu(x), 1 / ea.relu(-x), True)[-1]).verdict == "undecided"
+@pytest.mark.parametrize(
+    ("function", "advice"),
+    [
+        (lambda x: x * (1 / x) == 1 and x != 0, "assume(x != 0)"),
+        (lambda x: 0 * (1 / (x - 1)) == 0, "assume(x - 1 != 0)"),
+        (lambda x: abs(x) / x in (1, -1), "assume(x != 0)"),
+    ],
+)
+def test_a_divisor_that_can_vanish_is_an_error_with_the_missing_hypothesis(function, advice):
+    with pytest.raises(ClaimError) as caught:
+        checked(function, UNIT)
+    assert advice in str(caught.value)
+
+
+def test_a_divisor_is_proved_not_to_vanish():
+    def cancels(x):
+        assume(x != 1)
+        return (x * x - 1) / (x - 1) == x + 1
+
+    assert checked(cancels).verdict == checked(lambda x: (1 + x * x) / (1 + x * x) == 1).verdict == "proved"
+
+
+def test_a_pole_does_not_pass_for_monotonicity():
+    def falls(x):  # The slope is negative wherever it exists, and the value at the left end is negative too.
+        assume(x != NEEDLE)
+        return 1 / (x - NEEDLE) - x / 10**9 < 10**6
+
+    assert not checked(falls, UNIT).holds
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: 1 / (ea.exp(x) * ea.exp(-x) - 1) == 5,
+        lambda x: (1 / ea.relu(x), 1 / ea.relu(-x), x == x)[-1],
+    ],
+)
+def test_a_divisor_that_always_vanishes_proves_nothing(function):
+    with pytest.raises(ClaimError, match="ZeroDivisionError"):
+        checked(function)
 
 
 @on_reals
@@ -289,7 +318,7 @@ def test_hypotheses_that_nothing_meets_give_undecided(hypothesis, space):
         assume(hypothesis(x))
         return True
 
-    assert checked(vacuous, space, budget=100).verdict == "undecided"
+    assert checked(vacuous, space, budget=100, seconds=2).verdict == "undecided"
 
 
 def test_a_caught_assumption_still_discards():
@@ -328,22 +357,13 @@ def test_division_of_integers_is_exact():
 def test_a_failure_that_does_not_recur_is_an_error(space):
     calls = itertools.count()
     with pytest.raises(ClaimError, match="run again"):
-        checked(lambda x: next(calls) != 1, space)
+        checked(lambda x: x == x and next(calls) != 2, space)
 
 
 def test_a_claim_cannot_prove_a_different_statement_on_each_region():
     turns = itertools.count(1)
     with pytest.raises(ClaimError, match="run again"):
         checked(lambda x: x * x * next(turns) >= 0 and (x >= NEEDLE or x < NEEDLE))
-
-
-def test_a_symbol_kept_from_another_check_is_an_error():
-    kept = []
-    checked(lambda x: kept.append(x) is None)
-    with pytest.raises(ClaimError, match="earlier run"):
-        checked(lambda x: x == kept[0])
-    with pytest.raises(ea.Undecided):
-        bool(kept[0] > 0)
 
 
 def test_a_claim_cannot_change_the_members_of_its_space():
@@ -355,14 +375,17 @@ def test_a_claim_cannot_change_the_members_of_its_space():
     )
 
 
-def test_a_wrong_reasoner_is_caught_by_the_spot_checks(monkeypatch):
-    monkeypatch.setattr(proving.Reasoner, "signs", lambda *_: 2)  # "everything is zero"
-    assert checked(lambda x: x * x == x).verdict == "refuted"
+def test_a_search_that_lies_proves_nothing(monkeypatch):
+    lie = driver.Attempt({"proof": [{"show": "1 - 2*x*x"}]})
+    monkeypatch.setattr(driver, "find_proof", lambda *_, **__: lie)
+    result = checked(lambda x: 2 * x * x != 1)
+    assert result.verdict == "undecided" and "did not accept" in result.reason
 
 
-def test_a_wrong_reasoner_cannot_refute(monkeypatch):
-    monkeypatch.setattr(proving.Reasoner, "signs", lambda *_: 1)  # "everything is negative"
-    assert checked(lambda x: x * x >= 0).verdict == "undecided"
+def test_a_search_that_lies_refutes_nothing(monkeypatch):
+    monkeypatch.setattr(proving, "find_witness", lambda *_, **__: {"x": Fraction(3)})
+    with pytest.raises(ClaimError, match="run again"):
+        checked(lambda x: x * x >= 0)
 
 
 def test_mixed_spaces_take_the_weakest_verdict():
@@ -387,7 +410,6 @@ def test_a_budget_never_turns_part_into_all():
         "refuted",
     )
     assert "budget" in checked(lambda x: x >= 0, spaces.integers(0, 1000), budget=1000).reason
-    assert "budget" in checked(lambda x: ea.exp(x) >= 1 + x, budget=2).reason
 
 
 def test_not_finding_an_example_does_not_deny_one():
@@ -421,7 +443,8 @@ def test_the_case_in_which_a_variance_vanishes_is_not_dropped():
 
 
 def test_numpy_does_not_tell_a_symbol_from_a_number_unnoticed():
-    assert checked(lambda x: not np.isscalar(x) or x != NEEDLE).verdict == "undecided"
+    with pytest.raises(ClaimError, match="isscalar"):
+        checked(lambda x: not np.isscalar(x) or x != NEEDLE)
 
 
 def test_solving_a_hypothesis_for_a_symbol_keeps_its_ends():

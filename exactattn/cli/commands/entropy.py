@@ -81,11 +81,10 @@ def command(
 def _entropies(
     name: str, problems: int, precision: str | None, seed: int, progress: bool | None
 ) -> Entropies:
-    from exactattn.attention_entropy.contrasts import measure
     from exactattn.attention_entropy.language_model import LanguageModel
     from exactattn.attention_entropy.saved_attention import holds_arrays, read_entropies
-    from exactattn.attention_entropy.word_problems import word_problems
     from exactattn.files.sources import as_path
+    from exactattn.studies.word_problems import measure, word_problems
 
     if holds_arrays(as_path(name)):
         return read_entropies(as_path(name), precision=precision)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from exactattn._limits import whole
+from exactattn._progress import progress_bar
+from exactattn.attention_entropy.contrasts import CONDITIONS, Entropies
 
 MAX_PROBLEMS = 10_000
-CONDITIONS = ("answer", "solution", "shuffled")
 
 _OWNERS = ("shop", "school", "library", "museum", "farm", "hotel", "club", "workshop")
 _THINGS = ("apples", "books", "chairs", "lamps", "pencils", "plates", "stamps", "tickets")
@@ -75,3 +76,27 @@ def _continuation(encode: Callable[[str], list[int]], before: str, text: str) ->
     """The tokens of `text` where it follows `before`. Many tokenizers mark the start of a text on its own."""
     start, both = list(encode(before)), list(encode(before + text))
     return both[len(start) :] if both[: len(start)] == start else list(encode(text))
+
+
+def measure(
+    problems: Sequence[Problem],
+    encode: Callable[[str], list[int]],
+    attention: Callable[[list[int], int], Any],
+    *,
+    seed: int = 0,
+    causal: bool = True,
+    progress: bool | None = None,
+) -> Entropies:
+    """Run a model on the problems, such as those of `word_problems`.
+
+    `encode` turns text into tokens. `attention(tokens, last)` returns layers × heads × last × T weights.
+    """
+    cases = list(prompts(problems, encode, seed=seed))
+    with progress_bar(len(cases), "attention", unit="prompts", show=progress) as bar:
+
+        def arrays() -> Iterable[tuple[Any, str, Any]]:
+            for case in cases:
+                yield case.problem, case.condition, attention(case.tokens, case.last)
+                bar.update()
+
+        return Entropies.of(arrays(), causal=causal)
