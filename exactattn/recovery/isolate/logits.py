@@ -10,8 +10,8 @@ READABLE = 4.0  # beyond this logit, the weight's rounding error is magnified mo
 _MOST_SHRINKS = 10
 
 NOT_LOGISTIC = (
-    "a jump in the answers does not have the shape of one head: two heads may have parallel or nearly "
-    'equal W, which method "interpolate" separates from answers with more digits'
+    "a jump in the answers does not have the shape of one head: a head may be too faint, or two may have "
+    'parallel or nearly equal W; method "interpolate" resolves both from answers with more digits'
 )
 
 
