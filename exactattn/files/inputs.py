@@ -25,6 +25,14 @@ def sparing_inputs(outputs: Sequence[Path]) -> Iterator[None]:
         _was_read.clear()
 
 
+def first_bytes(output: Path, count: int) -> bytes:
+    """How a file that is about to be replaced begins. Looking at it does not make it an input."""
+    before = dict(_was_read)
+    with output.open("rb") as file:
+        _was_read.update(before)
+        return file.read(count)
+
+
 def refuse_an_input(path: Path) -> None:
     for output, was_read in _was_read.items():
         if same_file(path, output) and (was_read or _is_imported(path)):

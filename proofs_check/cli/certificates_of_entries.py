@@ -29,4 +29,6 @@ def certify(entry: Entry, result: Result, command: str) -> tuple[Certificate, Ve
     made = Certificate(result.certificate.document | {"label": label})
     if result.checked:
         return made, Verification("valid", made.statement, "", label)
-    return made, Verification("unchecked", made.statement, "proofs-check verify does that on request", label)
+    return made, Verification(
+        "unchecked", made.statement, "this run did not check it; proofs-check verify does", label
+    )

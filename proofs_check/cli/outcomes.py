@@ -20,6 +20,8 @@ from proofs_check.catalogue import Entry
 from proofs_check.certificates import Certificate
 from proofs_check.cli.certificates_of_entries import certify
 from proofs_check.cli.selection import is_users
+from proofs_check.export.explanations import Explanation, explained
+from proofs_check.export.passages import Listing
 
 _STRENGTH = ("sampled", "exhausted", "proved")
 _SEVERITY = (Status.DONE, Status.UNDECIDED, Status.NEGATIVE, Status.BAD_INPUT)
@@ -38,6 +40,9 @@ class Settings:
     store: Path | None = None
     certify: bool = False
     progress: bool | None = None
+    extras: frozenset[tuple[str, str]] = frozenset()  # entries that are shown only if they need attention
+    tell_all: bool = False  # whether the terminal gives every statement, or only those that need attention
+    explain: bool = False  # whether the steps of proofs are wanted
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,13 @@ class Outcome:
     record: dict[str, Any]
     status: Status
     certificate: Certificate | None = None
+    explanation: Explanation | None = None
+    is_folded: bool = False  # into one line with others, since nobody asked for it and it is as expected
+    is_told: bool = False  # in full, on the terminal
+
+    @property
+    def tells_its_witness(self) -> bool:
+        return self.explanation is not None and any(isinstance(x, Listing) for x in self.explanation.evidence)
 
 
 def outcomes(entries: list[Entry], settings: Settings) -> Generator[Outcome, None, None]:
@@ -67,7 +79,7 @@ def outcome(entry: Entry, settings: Settings) -> Outcome:
         "error": None,
         "certificate": None,
     }
-    started, made = time.perf_counter(), None
+    started, made, result = time.perf_counter(), None, None
     try:
         with redirect_stdout(sys.stderr):
             result = _check(entry, settings)
@@ -82,7 +94,12 @@ def outcome(entry: Entry, settings: Settings) -> Outcome:
         record["error"], status = str(error), Status.BAD_INPUT
         record["snippet"] = getattr(error, "snippet", "") or record.get("snippet", "")
     record.update(ok=status == Status.DONE, seconds=round(time.perf_counter() - started, 3))
-    return Outcome(record, status, made)
+    is_folded = record["ok"] and (entry.group, entry.name) in settings.extras
+    is_told = not is_folded and (settings.tell_all or not record["ok"] or entry.expected is None)
+    explanation = None
+    if result is not None and not is_folded and (is_told or settings.explain):
+        explanation = explained(result, with_proof=settings.explain, with_words=False)
+    return Outcome(record, status, made, explanation, is_folded, is_told)
 
 
 def description(entry: Entry) -> dict[str, Any]:

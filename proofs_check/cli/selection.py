@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from exactattn._limits import describe
 from exactattn.cli.user_code import load_module
@@ -14,14 +15,22 @@ from proofs_check import Claim, catalogue
 from proofs_check.catalogue import Entry
 
 
-def select(names: Sequence[str], *, deep: bool) -> list[Entry]:
+class Selection(NamedTuple):
+    """`extras` are the entries, by group and name, that only extend the full name of another."""
+
+    entries: list[Entry]
+    extras: frozenset[tuple[str, str]] = frozenset()
+
+
+def select(names: Sequence[str], *, deep: bool) -> Selection:
     """The entries that `names` ask for, each once; the whole catalogue if there are none.
 
     An entry that is only for deep runs is left out of the others, unless it is asked for by its full name.
     """
     if not names:
-        return [entry for entry in catalogue.entries() if deep or not entry.deep_only]
+        return Selection([entry for entry in catalogue.entries() if deep or not entry.deep_only])
     chosen: dict[tuple[str, str], Entry] = {}
+    asked: set[tuple[str, str]] = set()
     files: dict[str, list[Entry]] = {}
     for name in names:
         path, _, wanted = name.rpartition(":") if ".py:" in name else (name, "", "")
@@ -34,7 +43,10 @@ def select(names: Sequence[str], *, deep: bool) -> list[Entry]:
             wanted, found = name, _from_catalogue(name)
         found = [entry for entry in found if deep or not entry.deep_only or entry.name == wanted] or found
         chosen.update({(entry.group, entry.name): entry for entry in found})
-    return list(chosen.values())
+        exact = [entry for entry in found if _belongs(wanted, entry.name) and _belongs(entry.name, wanted)]
+        is_group = not path.endswith(".py") and any(_belongs(group, name) for group in catalogue.groups())
+        asked |= {(entry.group, entry.name) for entry in (found if is_group else exact or found)}
+    return Selection(list(chosen.values()), frozenset(chosen.keys() - asked))
 
 
 def is_users(entry: Entry) -> bool:

@@ -6,31 +6,38 @@ from collections.abc import Sequence
 from typing import Any
 
 from proofs_check.catalogue import Entry
+from proofs_check.cli.outcomes import Outcome
+from proofs_check.export.passages import Block, as_text, paragraph
 
 Record = dict[str, Any]
 VERDICTS = ("proved", "exhausted", "sampled", "refuted", "undecided", "error")
-_FEW = 12  # With more claims than this, only those that need attention are shown in full.
+# A statement reads as a fact, unless one of these comes first.
+WARNINGS = {
+    "refuted": "The following is false.",
+    "sampled": "The following was tested, and is not proved.",
+    "undecided": "The following is neither proved nor refuted.",
+    "error": "The following could not be checked.",
+}
+_MOST_LINES = 6  # of a statement, without --explain
+_LONG_STATEMENT = "Its exact statement is long; --explain prints it."
 
 
 class Table:
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._width = max(len("claim"), *(len(entry.name) for entry in entries))
-        self._in_full = len(entries) <= _FEW
 
     def header(self) -> str:
-        return self._line("claim", "verdict", "instances", "seconds", "source")
+        return self._line("claim", "verdict", "seconds", "source")
 
-    def row(self, record: Record) -> str:
-        remark = expectation(record)
-        source = record["source"] + (f"  [{remark}]" if remark else "")
-        counts = f"{record['instances']:,}", f"{record['seconds']:.1f}"
-        lines = [self._line(record["name"], shown_verdict(record), *counts, source)]
-        if self._in_full or not record["ok"] or record["expected"] is None:
-            lines += [textwrap.indent(detail, "    ") for detail in _details(record)]
-        return "\n".join(lines)
+    def row(self, outcome: Outcome, *, with_proof: bool) -> str:
+        record, remark = outcome.record, expectation(outcome.record)
+        source = f"[{remark}] " * bool(remark) + record["source"]
+        line = self._line(record["name"], shown_verdict(record), f"{record['seconds']:.1f}", source)
+        details = _details(outcome, with_proof) if outcome.is_told else []
+        return "\n".join([line, *(textwrap.indent(detail, "    ") for detail in details)])
 
-    def _line(self, name: str, verdict: str, instances: str, seconds: str, source: str) -> str:
-        return f"{name:<{self._width}}  {verdict:<9}  {instances:>9}  {seconds:>7}  {source}"
+    def _line(self, name: str, verdict: str, seconds: str, source: str) -> str:
+        return f"{name:<{self._width}}  {verdict:<9}  {seconds:>7}  {source}"
 
 
 def shown_verdict(record: Record) -> str:
@@ -45,25 +52,35 @@ def expectation(record: Record) -> str:
     return ""
 
 
-def tally(record: Record) -> str:
-    counts = f"{record['instances']:,} tried, {record['discarded']:,} discarded"
-    counts += f", {record['undecided']:,} undecided" if record["undecided"] else ""
-    return counts + (f", seed {record['seed']}" if record["verdict"] == "sampled" else "")
+def certificate_status(made: Record) -> str:
+    if made["status"] == "unchecked":
+        return "written but not yet checked; proofs-check verify checks it"
+    if made["status"] == "replay":
+        return "can only be replayed"
+    return str(made["status"] + f": {made['reason']}" * bool(made["reason"]))
 
 
-def _details(record: Record) -> list[str]:
-    lines = textwrap.wrap(record["statement"], 106)
-    if record["verdict"]:
-        lines.append(f"scope: {record['scope']} ({tally(record)})")
-    lines += [f"{key}: {record[key]}" for key in ("reason", "error") if record.get(key)]
-    if record.get("snippet"):
+def _details(outcome: Outcome, with_proof: bool) -> list[str]:
+    record, explanation = outcome.record, outcome.explanation
+    words = f"{WARNINGS.get(shown_verdict(record), '')} {record['statement']}".strip()
+    blocks: list[Block] = [paragraph(words)] * bool(words)
+    if explanation:
+        is_brief = as_text(explanation.statement).count("\n") < _MOST_LINES
+        blocks += explanation.statement if with_proof or is_brief else [paragraph(_LONG_STATEMENT)]
+        blocks += explanation.evidence if with_proof or not explanation.has_steps else []
+    lines = [as_text(blocks)] + [f"error: {record['error']}"] * bool(record["error"])
+    if record.get("snippet") and not outcome.tells_its_witness:
         lines += ["witness:" if record["verdict"] else "instance:", textwrap.indent(record["snippet"], "  ")]
     if made := record["certificate"]:
-        status = (
-            "can only be replayed" if made["status"] == "replay" else f"{made['status']} {made['reason']}"
-        )
-        lines.append(f"certificate: {made['file']}, {status.strip()}")
+        lines.append(f"certificate: {made['file']}, {certificate_status(made)}")
     return lines
+
+
+def folded(outcomes: Sequence[Outcome]) -> str:
+    """One sentence for the claims that were checked only because their names extend one that was given."""
+    count = sum(outcome.is_folded for outcome in outcomes)
+    noun = "claim whose name extends these" if count == 1 else "claims whose names extend these"
+    return f"Also checked: {count} {noun}, as expected." if count else ""
 
 
 def summary(records: Sequence[Record]) -> str:

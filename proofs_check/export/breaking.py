@@ -17,8 +17,8 @@ def width(latex: str) -> int:
 def lines(latex: str, most: int) -> list[str]:
     r"""Broken outside all brackets: before a relation where that is enough, or else before + and −.
 
-    >>> lines(r"a + b \le (c + d) - e + f", 7)
-    ['a + b', '\\le (c + d)', '- e + f']
+    >>> lines(r"a + b \le (c + d) - (e + f)", 8)
+    ['a + b', '\\le (c + d)', '- (e + f)']
     """
     made: list[str] = []
     for side in _split(latex, _RELATIONS):

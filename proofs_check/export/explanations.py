@@ -73,6 +73,7 @@ class Explanation:
     verdict: str
     statement: Sequence[Block]
     evidence: Sequence[Block]
+    has_steps: bool = False  # whether the evidence is a proof from the certificate
 
     @property
     def blocks(self) -> list[Block]:
@@ -93,7 +94,8 @@ class Explanation:
         return as_tex(self.blocks)
 
 
-def explained(result: Finding, *, with_proof: bool = True) -> Explanation:
+def explained(result: Finding, *, with_proof: bool = True, with_words: bool = True) -> Explanation:
+    """A claim that could not be traced is stated by its docstring, unless the caller shows those words."""
     verdict = str(result.verdict)
     document = (
         result.certificate.document if result.certificate else result.formula and result.formula.document()
@@ -101,8 +103,10 @@ def explained(result: Finding, *, with_proof: bool = True) -> Explanation:
     if document:
         statement = statement_in(document)
     else:
-        words = result.statement or "The claim's function returns True."
-        statement = [paragraph(" ".join(words.split())), paragraph("Its scope is ", Code(result.scope), ".")]
+        words = result.statement * with_words if result.statement else "The claim's function returns True."
+        statement = [
+            paragraph(" ".join(words.split()), " " * bool(words), "Scope: ", Code(result.scope), ".")
+        ]
     if verdict == "refuted":
         evidence = _refutation(result, document or {})
     elif verdict == "undecided":
@@ -111,7 +115,7 @@ def explained(result: Finding, *, with_proof: bool = True) -> Explanation:
         tried = f"It held on {_counted(result)}, drawn at random with seed {result.seed}."
         evidence = [paragraph(f"{tried} That is not a proof.")]
     elif document and {"proof", "proofs"} & set(document):
-        evidence = _proof(document, result.checked) if with_proof else []
+        return Explanation(verdict, statement, _proof(document, result.checked) if with_proof else [], True)
     else:
         evidence = [
             Proof([paragraph(f"By enumeration: it holds on {_counted(result)}. {_enumerated(result)}")])

@@ -7,7 +7,7 @@ from proofs_check.certificates.results import certify
 
 from exactattn.errors import InputError
 from proofs_check import catalogue
-from proofs_check.cli.report import typeset
+from proofs_check.export.html import typeset
 
 ENTRIES = catalogue.entries()
 

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from proofs_check.cli import run
-from proofs_check.cli.report import typeset
+from proofs_check.export.html import typeset
 
 CLAIMS = r'''
 from proofs_check import claim, spaces
@@ -44,7 +44,7 @@ function measure(view) {
     brokenLinks: all("a").filter(link => !page.querySelector(link.getAttribute("href"))).length,
     verdicts: all("article .verdict").map(verdict => verdict.textContent),
     colours: new Set(all("article .verdict").map(verdict => view.getComputedStyle(verdict).color)).size,
-    statement: page.querySelector("article p").textContent,
+    statement: page.querySelector("article .words").textContent,
   });
 }
 </script>"""
@@ -68,7 +68,7 @@ def test_the_page_is_self_contained_and_keeps_text_as_text(report):
 
 def test_latex_brings_no_link_or_style_and_bad_latex_stays_text():
     assert not re.search("href|style", typeset(r"\href{page.html}{x} \style{color:red}{y}"))
-    assert "<pre>\\left( &lt;b&gt;</pre>" in typeset(r"\left( <b>")
+    assert "<code>\\left( &lt;b&gt;</code>" in typeset(r"\left( <b>")
 
 
 def test_arrows_are_set_as_operators():

@@ -27,7 +27,7 @@ def command(
             raise InputError("--markdown prints the whole catalogue, and takes neither names nor --json")
         print(catalogue.markdown(), end="")
         return
-    entries = select(names or [], deep=True)
+    entries = select(names or [], deep=True).entries
     if as_json:
         print_json([{**description(entry), "scope": entry.claim.scope} for entry in entries])
         return
