@@ -61,7 +61,7 @@ class Result:
         >>> check(claim(x=spaces.integers(0, 3))(lambda x: ea.exp(x) <= 1 + 2 * x)).explain()
         The following is false. For every x ∈ {0, …, 3}, exp(x) ≤ 1 + 2·x.
         Counterexample. Take x = 2.
-        It would need exp(x) ≤ 1 + 2·x, but the left side is 7.389056 ± 9.90e−8 and the right side is 5.
+        Then the left side is 7.389056 ± 9.90e−8 and the right side is 5.
         """
         return explained(self)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from exactattn.expressions.nodes import COMPARISONS, Node, junction, name, node, number, walk
 from proofs_check.export.formulas import Formulas, as_whole_vector
-from proofs_check.export.reading import Function, Reader, Unreadable, call, member_at
+from proofs_check.export.reading import Function, Reader, Unreadable, call, grouped, member_at
 
 _BRIEF = 12  # nodes of a lemma whose gap is written out, and gets no name
 
@@ -83,8 +83,8 @@ class Reasons:
     def rules(self) -> dict[str, Function]:
         """What each rule of the checker is in ordinary notation."""
         rules: dict[str, Any] = {
-            "known": lambda _, x: self.known.append(x) or x,  # type: ignore[func-returns-value]
-            "zero": lambda _, x: self.zeros.append(x) or x,  # type: ignore[func-returns-value]
+            "known": lambda _, x: _noted(self.known, x),
+            "zero": lambda _, x: _noted(self.zeros, x),
             "whole": lambda _, x: x,
             "signed": lambda _, x: node("abs", x),
             "sign": lambda _, x: call("sgn", x),
@@ -151,10 +151,17 @@ class Reasons:
         return value
 
 
+def _noted(met: list[Node], x: Node) -> Node:
+    met.append(x)
+    return grouped(x)
+
+
 def _shortfall(place: Reader, vector: Node) -> Node:
     members = vector.args[vector.op == "each" :] if vector.op in ("each", "list") else ()
     if members and all(member.op == "neg" for member in members):
         bound = vector.args[: vector.op == "each"]
         opposite = as_whole_vector(node(vector.op, *bound, *(member.args[0] for member in members)))
-        return place.over(lambda at: node("-", member_at(opposite, at), node("min", opposite)), vector)
-    return place.over(lambda at: node("-", node("max", vector), member_at(vector, at)), vector)
+        return place.over(
+            lambda at: grouped(node("-", member_at(opposite, at), node("min", opposite))), vector
+        )
+    return place.over(lambda at: grouped(node("-", node("max", vector), member_at(vector, at))), vector)

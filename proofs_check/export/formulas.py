@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from exactattn.errors import LimitError
@@ -13,7 +13,7 @@ from exactattn.expressions.latex import latex
 from exactattn.expressions.nodes import Node, name, node, number, rewrite, walk
 from proofs_check.checker.documents import written
 from proofs_check.export.plain import RELATIONS, plain
-from proofs_check.export.reading import Reader, Unreadable
+from proofs_check.export.reading import GROUP, Reader, Unreadable
 
 _LONGEST = 2500  # characters of a formula that is still shown
 _RELATIONS_IN_LATEX = {"<": "<", "<=": r"\le", ">": ">", ">=": r"\ge", "==": "=", "!=": r"\ne"}
@@ -25,7 +25,7 @@ class Math:
 
     text: str
     latex: str
-    ops: frozenset[str] = frozenset()
+    ops: frozenset[str] = field(default=frozenset(), compare=False)
 
 
 def sign(text: str, in_latex: str | None = None) -> Math:
@@ -67,7 +67,7 @@ class Formulas:
         return next(word for word in (*wishes, *numbered) if word not in self.words)
 
     def __call__(self, root: Node) -> Math:
-        root = rewrite(root, _tidied)
+        root = _ungrouped(rewrite(root, _tidied))
         if root.op in RELATIONS:
             return joined(self(root.args[0]), root.op, self(root.args[1]))
         try:
@@ -96,6 +96,7 @@ def verbatim(text: str) -> Math:
 
 def _with_italic_functions(text: str) -> str:
     r"""h''(t) for \operatorname{h''}(t)."""
+    text = text.replace(r"\operatorname{}", "")
     text = re.sub(r"\\operatorname\{([A-Za-z])(\d+)('*)\}", r" \1_{\2}\3", text)
     return re.sub(r"\\operatorname\{([A-Za-z]'*)\}", r" \1", text).strip()
 
@@ -115,15 +116,27 @@ def _declared(item: Any) -> Iterable[str]:
             yield from _declared(member)
 
 
+def _ungrouped(x: Node) -> Node:
+    return x.args[0] if x.op == GROUP else x
+
+
 def _tidied(x: Node) -> Node:
     """The same value, as one would write it by hand."""
+    if x.op not in ("+", "-"):
+        x = node(x.op, *map(_ungrouped, x.args), value=x.value)
     match x.op, x.args:
+        case "*", (a, b) if a.op == "*" and a.args[1] is b:
+            return node("*", a.args[0], node("**", b, number(2)))
+        case "/", (a, b) if a.op == "/" and b.op == "number":
+            return node("/", a.args[0], _tidied(node("*", b, a.args[1])))
         case "if", (test, yes, no) if test.op == "==" and (yes, no) == (number(0), number(1)):
             return node("if", node("!=", *test.args), no, yes)
         case "*", (a, b) if a is b:
             return node("**", a, number(2))
         case "*", (a, b) if number(1) in (a, b):
             return b if a is number(1) else a
+        case "*", (a, b) if a is number(-1):
+            return _tidied(node("neg", b))
         case "neg", (a,) if a.op == "neg":
             return a.args[0]
         case "-", (a, b) if b.op == "neg":
@@ -144,6 +157,8 @@ def as_whole_vector(vector: Node) -> Node:
     def whole(x: Node) -> Node | None:
         if index not in x.indices:
             return x
+        if x.op == GROUP:
+            return whole(x.args[0])
         if x.op == "entry" and x.args[1] is index and index not in x.args[0].indices:
             return x.args[0]
         varying = [index in arg.indices for arg in x.args]

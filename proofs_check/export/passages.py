@@ -91,6 +91,8 @@ def opening_with(head: Sequence[Part], blocks: Sequence[Block]) -> list[Block]:
 def closing_with(blocks: Sequence[Block], tail: str) -> list[Block]:
     if blocks and isinstance(blocks[-1], Paragraph):
         return [*blocks[:-1], paragraph(*blocks[-1].parts, f" {tail}")]
+    if blocks and isinstance(blocks[-1], Indented):
+        return [*blocks[:-1], Indented(closing_with(blocks[-1].blocks, tail))]
     return [*blocks, paragraph(tail)]
 
 
@@ -134,12 +136,25 @@ def _block(block: Block, width: int) -> str:
 
 
 def _displayed(display: Display, width: int) -> list[str]:
+    """Broken before a relation where that is enough, or else before a term."""
     lines = [""]
-    for link in (display.math.text + display.punctuation).split("\n"):
-        if lines[-1] and len(lines[-1]) + len(link) >= width - 6 and len(link) > 5:
-            lines.append("")
-        lines[-1] = f"{lines[-1]} {link}".strip()
-    return [f"{'    ' * (1 + bool(k))}{x}" for line in lines for k, x in enumerate(_wrapped(line, width - 6))]
+    for side in (display.math.text + display.punctuation).split("\n"):
+        for place, piece in enumerate([side] if len(side) < width - 6 else _terms(side)):
+            is_full = len(lines[-1]) + len(piece) >= width - 8 or (not place and piece != side)
+            if len(lines[-1]) > 8 and len(piece) > 5 and is_full:
+                lines.append("")
+            lines[-1] = f"{lines[-1]} {piece}".strip()
+    return [f"{'    ' * (1 + bool(k))}{x}" for line in lines for k, x in enumerate(_wrapped(line, width))]
+
+
+def _terms(text: str) -> list[str]:
+    terms, depth = [""], 0
+    for word in text.split(" "):
+        if word in ("+", "−") and not depth:
+            terms.append("")
+        depth += word.count("(") - word.count(")")
+        terms[-1] += f" {word}"
+    return [term.strip() for term in terms]
 
 
 def _wrapped(text: str, width: int) -> list[str]:

@@ -94,6 +94,7 @@ class _Narrator:
     ) -> list[Block]:
         """`subject` is another name for what the last step shows."""
         blocks: list[Block] = []
+        first = next((step for step in steps if "show" in step), None)
         for place, step in enumerate(steps):
             if "lemma" in step:
                 lemma = self._lemma(step, reader)
@@ -109,7 +110,7 @@ class _Narrator:
                 return [*blocks, paragraph("The certificate has the remaining steps.")]
             elif "show" in step:
                 self._steps_left -= 1
-                blocks += self._show(step, reader, subject if step is steps[-1] else None)
+                blocks += self._show(step, reader, subject if step is steps[-1] else None, step is first)
             elif "cases" in step:
                 blocks += self._cases(step, reader, statement)
             elif "cut" in step:
@@ -141,15 +142,17 @@ class _Narrator:
     def _cases(self, step: Step, reader: Reader, statement: Step) -> list[Block]:
         try:
             test = reader(step["cases"])
-            heads = [["If ", *worded(x, self.write), ":"] for x in (test, negation(test))]
+            heads: list[list[Part]] = [
+                ["Suppose that ", *worded(x, self.write), "."] for x in (test, negation(test))
+            ]
         except Unreadable:
-            heads = [["If ", *condition(step["cases"], reader, self.write), ":"], ["Otherwise:"]]
-        blocks: list[Block] = []
+            heads = [["Suppose that ", *condition(step["cases"], reader, self.write), "."], ["Suppose not."]]
+        blocks: list[Block] = [paragraph("There are two cases.")]
         for head, side in zip(heads, ("then", "else")):
             self._steps_left -= 1
             is_absurd = self._conclusions.is_impossible(step, side)
             case = self._closed(step.get(side, []), reader, statement, is_absurd)
-            blocks += opening_with(head, case) if not step.get(side) else [paragraph(*head), Indented(case)]
+            blocks.append(Indented(opening_with(head, case)))
         return blocks
 
     def _subdivision(self, step: Step, reader: Reader) -> Block:
@@ -172,7 +175,7 @@ class _Narrator:
             ", with the further steps listed there," * bool(others) + " settles the claim.",
         )
 
-    def _show(self, step: Step, reader: Reader, subject: Math | None) -> list[Block]:
+    def _show(self, step: Step, reader: Reader, subject: Math | None, is_first: bool) -> list[Block]:
         self.reasons.clear()
         relation = self._conclusions.relation(step)
         ending = [relation, "0"] if relation else []
@@ -199,7 +202,7 @@ class _Narrator:
                 result = [_chain(sides, ending)]
             return [*blocks, paragraph("By ", *self._source(citation), ", ", *result, *every, ".")]
         sides += [self.write(evidence)] * (shown is not evidence)
-        start = "We have "
+        start = "We have " if is_first else "Next, "
         if path := reasons.paths.get(evidence):
             start = _CONCLUSIONS[min(len(path.heads), 3) if path.rule == "line" else 0]
         label = f" ({step['label']})" if "label" in step else ""
@@ -285,14 +288,11 @@ class _Narrator:
         clauses += cited.values()
         clauses += [[joined(self.write(x), "==", "0")] for x in dict.fromkeys(reasons.zeros) if x in parts]
         said: list[Part] = [", where ", *series(clauses)] if clauses else []
-        if known := [self.write(x) for x in dict.fromkeys(reasons.known) if x in parts and x.op != "number"]:
-            is_brief = sum(len(x.text) for x in known) <= _LONGEST_REMINDER and evidence not in reasons.known
-            sign_of = f"; the sign{'s' * bool(known[1:])} of "
-            said += (
-                [sign_of, *series([x] for x in known), " are known" if known[1:] else " is known"]
-                if is_brief
-                else [", by the signs that are known"]
-            )
+        known = [self.write(x) for x in dict.fromkeys(reasons.known) if x in parts and x.op != "number"]
+        if known and sum(len(x.text) for x in known) <= _LONGEST_REMINDER:
+            said += [f", by the known sign{'s' * bool(known[1:])} of ", *series([x] for x in known)]
+        elif known:
+            said.append(", by the signs that are known from the hypotheses and the steps above")
         return said
 
 
@@ -305,7 +305,7 @@ def _cited(lemma: Lemma) -> str:
 
 
 def _chain(sides: Sequence[Math | None], ending: Sequence[str]) -> Math:
-    return joined(*[part for side in sides if side for part in ("==", side)][1:], *ending)
+    return joined(*[part for side in dict.fromkeys(sides) if side for part in ("==", side)][1:], *ending)
 
 
 def _tangent_at(t: Node) -> Node:

@@ -25,6 +25,7 @@ from proofs_check.checker.language import COMPARISONS, parsed
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _OPERATORS |= {ast.FloorDiv: "//", ast.Mod: "%"}
 _OPS_THAT_ARE_NO_CALLS = {"number", "about", "name", "index", "list", "each", "entry", "neg", "model"}
+GROUP = ""  # a function with no name, which is a pair of brackets
 _MOST_WRITTEN_OUT = 12  # members of a comprehension over numbers
 _UNNAMED_LENGTH = name("n")  # never shown, since a subscript tells the range of such an index
 
@@ -167,6 +168,8 @@ class Reader:
         if function.value == "dot":
             products = self.over(lambda at: _product(*(member_at(x, at) for x in given)), *given)
             return node("sum", products)
+        if function.value in ("sum", "all", "any") and given[0].op not in ("each", "list"):
+            return node(function.value, self.over(lambda at: member_at(given[0], at), given[0]))
         if function.value in ("max", "min") and len(given) > 1:
             return node(function.value, node("list", *given))
         return call(function.value, *given)
@@ -186,6 +189,11 @@ class Reader:
 def call(function: str, *arguments: Node) -> Node:
     """Both writers show an operation that they do not know as a function of that name."""
     return node(function + "_" * (function in _OPS_THAT_ARE_NO_CALLS), *arguments)
+
+
+def grouped(x: Node) -> Node:
+    """In brackets inside a sum, where its sign would otherwise be lost to the reader."""
+    return node(GROUP, x) if x.op in ("+", "-") else x
 
 
 def negative(x: Node) -> Node:

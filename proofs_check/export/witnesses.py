@@ -14,7 +14,7 @@ from exactattn.expressions.running import RunningClaim
 from exactattn.numbers import Ball, to_text, working_digits
 from exactattn.numbers.ball import enclose
 from exactattn.numbers.convert import latex_decimal
-from proofs_check.export.formulas import Formulas, Math
+from proofs_check.export.formulas import Formulas, Math, joined
 from proofs_check.export.passages import Block, Part, Strong, paragraph, series
 from proofs_check.export.reading import Reader, Unreadable, member_at
 from proofs_check.export.statements import inside
@@ -22,6 +22,7 @@ from proofs_check.export.statements import inside
 _DIGITS_TRIED = (30, 300, 5000)
 _DIGITS_SHOWN = 7
 _LONGEST_FRACTION = 24  # characters
+_PLAIN_DENOMINATOR = 100  # A fraction with a larger one gets its decimals too.
 _MOST_FAILURES = 4  # of the alternatives, when all of them fail
 
 
@@ -90,6 +91,8 @@ class _Failure:
             return paragraph("The condition ", self._write(failure), " fails", *where, ".")
         left, right = map(self._value, failure.args)
         parts: list[Part] = ["It would need ", self._write(failure), *where, ", but "]
+        if self._facts.args == (failure,):
+            parts = ["Then "]
         sides = [self._shown(value) for value in (left, right)]
         if failure.op in ("<", ">", "!=") and self._is_false(node("!=", *failure.args)):
             return paragraph(*parts, "both sides equal ", sides[0], ".")
@@ -100,7 +103,15 @@ class _Failure:
 
     def _shown(self, value: Any) -> Math:
         if isinstance(value, Fraction | int) and len(to_text(value)) <= _LONGEST_FRACTION:
-            return self._write(number(value))
+            exact = self._write(number(value))
+            return (
+                exact
+                if value.denominator <= _PLAIN_DENOMINATOR
+                else joined(exact, "==", self._enclosed(value))
+            )
+        return self._enclosed(value)
+
+    def _enclosed(self, value: Any) -> Math:
         middle, _, radius = repr(_coarse(value))[1:-1].partition("+/-")
         parts = [part.strip() for part in (middle.strip() or "0", radius) if part]
         return Math(" ± ".join(parts).replace("-", "−"), r" \pm ".join(map(latex_decimal, parts)))
