@@ -11,7 +11,7 @@ _WITHOUT_WIDTH = re.compile(r"\\(left|right|operatorname|math[a-z]+|text|frac|be
 def width(latex: str) -> int:
     """Roughly, in letters."""
     text = re.sub(r"\\[A-Za-z]+", "xxx", _WITHOUT_WIDTH.sub("", latex))
-    return len(text) + len(re.findall(r"[-+=<>]", text))
+    return len(text) + len(re.findall(r"[-+=<>]|\\left|\\right", latex))
 
 
 def lines(latex: str, most: int) -> list[str]:

@@ -51,6 +51,7 @@ class Indented:
 @dataclass(frozen=True)
 class Proof:
     blocks: Sequence[Block]
+    lemma: str = ""  # the same for all proofs of one lemma
 
 
 Block = Paragraph | Listing | Indented | Proof

@@ -123,7 +123,7 @@ def _fold(op: str, vector: Node, pieces: dict[Node, _Piece]) -> _Piece:
         below = index.text if is_evident else f"({index.text} < {pieces[vector.args[0].args[0]].text})"
         if op in _FOLDS:
             return _Piece(f"{_FOLDS[op]}_{below} {body.at(_OPERATOR)}", _OPERATOR)
-        return _Piece(f"{body.at(_OR)} for {'every' if op == 'all' else 'some'} {below}", _QUANTIFIER)
+        return _Piece(f"{body.at(_RELATION)} for {'every' if op == 'all' else 'some'} {below}", _QUANTIFIER)
     if vector.op != "list" or not parts:
         return _Piece(f"{_FOLDS.get(op, op)}({pieces[vector].text})")
     if op == "sum":

@@ -41,7 +41,8 @@ def proof_of(document: dict[str, Any], write: Formulas) -> list[Block]:
     proofs = {}
     while waiting := [lemma for lemma in narrator.reasons.lemmas if lemma.number not in proofs]:
         for lemma in waiting:
-            proofs[lemma.number] = Proof(narrator.argument(lemma.step, inside(lemma.step, lemma.reader)))
+            steps = narrator.argument(lemma.step, inside(lemma.step, lemma.reader))
+            proofs[lemma.number] = Proof(steps, json.dumps(lemma.step))
     for lemma in narrator.reasons.lemmas:
         blocks += [*narrator.statement(lemma), proofs[lemma.number]]
     return blocks

@@ -56,14 +56,17 @@ def worded(x: Node, write: Formulas) -> list[Part]:
         is_evident = any(y.op == "entry" and y.args[1] is index for y in walk(body))
         bound = write(index if is_evident else node("<", index, index.args[0]))
         if body.op not in ("any", "or"):
-            return [*worded(body, write), " for every ", bound]
+            inner = worded(body, write)
+            return [*inner, " and every " if " for every " in inner[-4:] else " for every ", bound]
     members = x.args[0].args if x.op in ("all", "any") and x.args[0].op == "list" else x.args
     if x.op == "and" and len(members) == 2 and all(y.op in ("<", "<=") for y in members):
         first, second = members
         if first.args[1] is second.args[0]:
             return [joined(write(first), second.op, write(second.args[1]))]
     if x.op in ("and", "or", "all", "any") and members and all(y.op in COMPARISONS for y in members):
-        return series(([write(y)] for y in members), " and " if x.op in ("and", "all") else " or ")
+        if x.op in ("or", "any") and members[1:]:
+            return ["either ", *series(([write(y)] for y in members), " or ")]
+        return series([write(y)] for y in members)
     return [write(x)]
 
 

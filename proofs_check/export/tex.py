@@ -19,7 +19,7 @@ from proofs_check.export.passages import (
     opening_with,
 )
 
-_LINE = 80  # letters of a displayed formula
+_LINE = 76  # letters of a displayed formula
 _WIDEST_UNBROKEN = 70
 _MOST_INDENTS = 4  # LaTeX allows six lists inside each other
 _ASCII = {sign: "\\" + sign for sign in "#$%&_{}"}

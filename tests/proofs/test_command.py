@@ -18,6 +18,7 @@ TRUE = '@claim(x=spaces.symbol())\ndef square(x):\n    "A square expands."\n    
 FALSE = "@claim(n=spaces.integers(0, 9))\ndef small(n):\n    return n * n < 10\n"
 FINITE = "@claim(n=spaces.integers(0, 9))\ndef finite(n):\n    return n < 10\n"
 VACUOUS = "@claim(n=spaces.integers(0, 9))\ndef vacuous(n):\n    assume(n > 9)\n    return True\n"
+OPAQUE = "@claim(n=spaces.integers(0, 9))\ndef opaque(n):\n    return range(10)[n] < 10\n"
 BROKEN = "@claim(n=spaces.integers(0, 9))\ndef broken(n):\n    return [][n]\n"
 
 
@@ -68,7 +69,61 @@ def test_json_reports_every_claim_even_after_an_error(capsys):
 def test_the_table_shows_the_witness_and_the_totals(capsys):
     run(["run", write(TRUE, FALSE)])
     out = capsys.readouterr().out
-    assert "      n = 4\n" in out and out.endswith("2 claims: 1 proved, 1 refuted.\n")
+    assert "The following is false.\n    For every n ∈ {0, …, 9}, n² < 10.\n" in out
+    assert "Take n = 4.\n    Then the left side is 16 and the right side is 10.\n" in out
+    assert "tried" not in out and out.endswith("2 claims: 1 proved, 1 refuted.\n")
+
+
+def test_explain_adds_the_proof_and_json_says_what_was_checked(capsys):
+    write(TRUE, OPAQUE)
+    for options in [], ["--explain"]:
+        run(["run", "claims.py:square", *options])
+        assert ("reduce to the same terms" in capsys.readouterr().out) == bool(options)
+    run(["run", "claims.py", "--json", "--explain"])
+    square, opaque = json.loads(capsys.readouterr().out)
+    assert (square["checked"], opaque["checked"]) == (True, False)
+    assert square["explanation"].startswith("Proved. For every x ∈ ℝ,")
+
+
+def test_names_that_extend_a_full_name_are_checked_but_shown_only_if_they_fail(capsys):
+    longer = FINITE.replace("finite", "finite_too")
+    assert run(["run", write(FINITE, longer) + ":finite", "--report", "r.html"]) == 0
+    out = capsys.readouterr().out
+    assert "finite_too" not in out + Path("r.html").read_text() and "Also checked: 1 claim" in out
+    assert run(["run", "claims.py:finite", "--json"]) == 0
+    assert len(json.loads(capsys.readouterr().out)) == 2
+    assert run(["run", write(FINITE, longer.replace("< 10", "< 9")) + ":finite"]) == 1
+    assert "finite_too" in capsys.readouterr().out
+
+
+def test_seconds_stops_a_claim_that_would_not_end(capsys):
+    endless = "import time\n" + OPAQUE.replace("return", "time.sleep(600)\n    return")
+    assert run(["run", write(endless), "--seconds", "0.5"]) == 3
+    assert "The limit of 0.5 seconds ran out." in capsys.readouterr().out
+
+
+def test_a_certificate_too_large_to_check_unasked_says_so(capsys, monkeypatch):
+    monkeypatch.setattr("proofs_check.engine.evidence.MOST_CHECKED_STEPS", 1)
+    assert run(["run", write(FINITE), "--certificates", "out"]) == 0
+    assert "finite.json, written but not yet checked; proofs-check verify" in capsys.readouterr().out
+    assert run(["verify", "out"]) == 0
+
+
+def test_a_report_replaces_an_older_one_but_no_paper_and_no_input():
+    assert [run(["run", write(FINITE), "--report", "r.tex"]) for _ in range(2)] == [0, 0]
+    for name in "paper.tex", "data.html":
+        Path(name).write_text("mine")
+        assert run(["run", write("open('data.html').close()\n", FINITE), "--report", name]) == 2
+        assert Path(name).read_text() == "mine"
+    Path("link.html").symlink_to("claims.py")
+    assert run(["run", write(FINITE), "--report", "link.html"]) == 2
+    assert Path("claims.py").read_text() == HEADER + FINITE
+
+
+def test_no_name_leads_a_certificate_out_of_its_folder():
+    named = "globals()['../up'] = claim(n=spaces.integers(0, 3))(lambda n: range(5)[n] < 4)\n"
+    assert run(["run", write(named), "--certificates", "out"]) == 0
+    assert [path.parent for path in Path().rglob("*up.json")] == [Path("out/replay")]
 
 
 def test_one_claim_of_a_file_and_no_imported_ones(capsys):
@@ -95,18 +150,19 @@ def test_many_claims_give_the_same_records_on_two_workers(capsys):
 
 def test_certificates_are_written_and_verify(capsys):
     own = listed("refuted", 'certificate=lambda n: certificate("n*n >= 10", n=n)')
-    assert run(["run", write(TRUE, FINITE, own, FALSE), "--certificates", "out"]) == 0
+    assert run(["run", write(TRUE, FINITE, OPAQUE, own, FALSE), "--certificates", "out"]) == 0
     kinds = {str(path): json.loads(path.read_text())["kind"] for path in Path("out").rglob("*.json")}
     assert kinds == {
-        "out/square.json": "identity",
+        "out/square.json": "statement",
+        "out/finite.json": "statement",
         "out/listed.json": "counterexample",
-        "out/replay/finite.json": "replay",
+        "out/replay/opaque.json": "replay",
     }
     capsys.readouterr()
     assert run(["verify", "out"]) == 0
     assert "  let n = 4\n  then n*n >= 10\n" in capsys.readouterr().out
-    assert run(["verify", "out/replay/finite.json"]) == 3
-    assert "proofs-check run claims.py:finite --seed 0" in capsys.readouterr().out
+    assert run(["verify", "out/replay/opaque.json"]) == 3
+    assert "proofs-check run claims.py:opaque --seed 0" in capsys.readouterr().out
 
 
 def test_a_certificate_that_fails_fails_the_run():
@@ -116,8 +172,8 @@ def test_a_certificate_that_fails_fails_the_run():
 
 def test_an_outdated_certificate_is_removed_and_other_files_are_kept():
     run(["run", write(TRUE), "--certificates", "out"])
-    run(["run", write(TRUE.replace("2*x", "3*x")), "--certificates", "out"])
-    assert not Path("out/square.json").exists()
+    run(["run", write(OPAQUE.replace("opaque", "square")), "--certificates", "out"])
+    assert not Path("out/square.json").exists() and Path("out/replay/square.json").exists()
     Path("out/square.json").write_text('{"my": "data"}')
     assert run(["run", write(TRUE), "--certificates", "out"]) == 2
     assert Path("out/square.json").read_text() == '{"my": "data"}'
@@ -139,12 +195,12 @@ INTERRUPTED = """
 import os, signal
 @claim(n=spaces.integers(0, 639))
 def slow(n):
-    if n == 400 and not os.path.exists("interrupted"):
+    if range(640)[n] == 400 and not os.path.exists("interrupted"):
         open("interrupted", "w").close()
         os.kill(os.getpid(), signal.SIGINT)
     with open("log", "a") as log:
         log.write(f"{n}\\n")
-    return True
+    return n < 640
 """
 
 
@@ -170,7 +226,10 @@ def test_a_kept_store_never_answers_for_an_edited_claim():
 
 
 def test_a_claim_that_cannot_be_stored_still_runs(capsys):
-    write("import threading\nLOCK = threading.Lock()\n", FINITE.replace("n < 10", "not LOCK.locked()"))
+    write(
+        "import threading\nLOCK = threading.Lock()\n",
+        FINITE.replace("n < 10", "n < 10 and not LOCK.locked()"),
+    )
     assert run(["run", "claims.py"]) == 0
     assert "will not be resumable" in capsys.readouterr().err
 

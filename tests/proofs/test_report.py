@@ -1,4 +1,4 @@
-"""The HTML report, as text and in a real browser."""
+"""The reports: the page in a real browser, and the appendix through pdflatex."""
 
 import html
 import json
@@ -97,3 +97,57 @@ def test_in_a_browser(report):
         "colours": 2,
         "statement": 'For <b>all</b> x < 1, <img src="x.png"> too.',
     }
+
+
+HOSTILE = r"""
+from fractions import Fraction
+import exactattn as ea
+from proofs_check import claim, spaces
+
+WORDS = "] 100% $x$ & #1 _a^b ~ {} \\input{gone} \\end{document} ^^5c <é ≤ 猫 😀> \x00\x7f " + "long" * 60
+
+def hostile(α_β, a_1_b):
+    return α_β * a_1_b < 1
+hostile.__doc__ = WORDS
+globals()[WORDS] = claim(α_β=spaces.integers(0, 2), a_1_b=spaces.integers(0, 2))(hostile)
+
+@claim(text=spaces.choice([WORDS]))
+def witness_of_text(text):
+    return text == ""
+
+@claim(n=spaces.integers(0, 1))
+def raises(n):
+    raise ValueError(WORDS)
+
+@claim(z=spaces.vectors(40, spaces.interval(1, 2)))
+def wide(z):
+    return ea.sqrt(sum(k * x for k, x in enumerate(z))) / sum(z) < Fraction(3**400, 7**400)
+
+@claim(A=spaces.matrices(2, 45, spaces.choice([Fraction(-1, 7)])))
+def wide_witness(A):
+    return A[0][0] > 0
+
+@claim(p=spaces.simplex("n", positive=True), q=spaces.simplex("n", positive=True))
+def gibbs(p, q):
+    return (p * ea.log(p / q)).sum() >= 0
+"""
+
+
+def test_the_appendix_compiles_and_stays_on_the_page(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "hostile.py").write_text(HOSTILE, encoding="utf-8")
+    assert run(["run", str(tmp_path / "hostile.py"), "--report", str(tmp_path / "appendix.tex")]) == 2
+    source = (tmp_path / "appendix.tex").read_text(encoding="ascii")
+    assert re.findall(r"\\begin\{(\w+claim|proof)\}", source) == [
+        *["falseclaim", "falseclaim", "openclaim", "falseclaim", "falseclaim"],
+        *["provedclaim", "proof"],
+    ]
+    assert r"\input" not in source and source.count(r"\end{document}") == 1
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not on PATH")
+    command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "appendix.tex"]
+    done = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, errors="replace", timeout=120
+    )
+    assert done.returncode == 0 and "Overfull" not in done.stdout, done.stdout
