@@ -94,8 +94,8 @@ def outcome(entry: Entry, settings: Settings) -> Outcome:
         record["error"], status = str(error), Status.BAD_INPUT
         record["snippet"] = getattr(error, "snippet", "") or record.get("snippet", "")
     record.update(ok=status == Status.DONE, seconds=round(time.perf_counter() - started, 3))
-    is_folded = record["ok"] and (entry.group, entry.name) in settings.extras
-    is_told = not is_folded and (settings.tell_all or not record["ok"] or entry.expected is None)
+    is_folded = status == Status.DONE and (entry.group, entry.name) in settings.extras
+    is_told = not is_folded and (settings.tell_all or status != Status.DONE or entry.expected is None)
     explanation = None
     if result is not None and not is_folded and (is_told or settings.explain):
         explanation = explained(result, with_proof=settings.explain, with_words=False)

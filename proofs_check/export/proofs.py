@@ -277,7 +277,7 @@ class _Narrator:
             t = name(self.write.parameter)
             text = sign("eᵗ − 1 − t", "e^{t} - 1 - t") if t.value == "t" else self.write(_tangent_at(t))
             clauses.append([joined(self.write(call(reasons.tangent, t)), "==", text, ">=", "0")])
-        cited = {}
+        cited: dict[Math, list[Part]] = {}
         for value, citation in reasons.citations.items():
             if value in parts or value.op in ops - {"-", "+", "*", "/", "name", "sum"}:
                 letter = self.reasons.gap_letter(citation.lemma)

@@ -135,6 +135,6 @@ def _overlap(left: Any, right: Any) -> bool:
         return False
     difference, size = enclose(left - right), abs(enclose(left)) + abs(enclose(right))
     try:
-        return abs(difference) * 10 ** (_DIGITS_SHOWN - 3) < size
+        return bool(abs(difference) * 10 ** (_DIGITS_SHOWN - 3) < size)
     except Undecided:
         return True

@@ -43,8 +43,8 @@ def test_a_tangent_is_defined_where_it_is_used():
     )
     assert words(told) == (
         "Proved. For every length n ≥ 1 and all positive probability vectors p, q ∈ ℝⁿ, "
-        "Σ_i p[i]·log(p[i]/q[i]) ≥ 0. Proof. We have Σ_i p[i]·log(p[i]/q[i]) = Σ_i p[i]·T(log(q[i]/p[i])) ≥ 0, "
-        "where T(t) = eᵗ − 1 − t ≥ 0. The claim follows. ∎"
+        "Σ_i p[i]·log(p[i]/q[i]) ≥ 0. Proof. We have Σ_i p[i]·log(p[i]/q[i]) = Σ_i p[i]·T(log(q[i]/p[i])) "
+        "≥ 0, where T(t) = eᵗ − 1 − t ≥ 0. The claim follows. ∎"
     )
     assert r"\begin{proof}" in told.latex and r"\sum_{i} p_{i}" in told._repr_markdown_()
 
