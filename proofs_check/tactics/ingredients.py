@@ -10,9 +10,10 @@ from typing import NamedTuple
 from proofs_check.checker.functions import exp_form, smooth_form
 from proofs_check.checker.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO, Signs, signs_of_product
 from proofs_check.checker.terms import Atom, Poly, constant, summed, term
+from proofs_check.tactics.doubts import needs_more_than
 from proofs_check.tactics.drafts import Draft
 from proofs_check.tactics.exponentials import log_gap, scale_for_logarithms
-from proofs_check.tactics.facts import atoms_in, bounds, upright
+from proofs_check.tactics.facts import Fact, atoms_in, bounds, upright
 from proofs_check.tactics.kinks import excesses
 from proofs_check.tactics.notation import call, multiple
 from proofs_check.tactics.polynomials import (
@@ -51,6 +52,10 @@ def ingredients_for(draft: Draft, f: Poly) -> list[Ingredient]:
     usable = _usable(draft, [*found, *_tangents(draft, f)])
     values = _bounded(atoms, [f, *(item.form for item in usable)])
     return usable + _usable(draft, [item for value in values for item in _within_bounds(draft, value)])
+
+
+def may_suffice(draft: Draft, ingredients: list[Ingredient], f: Poly) -> bool:
+    return not needs_more_than(draft.samples, [Fact(item.form, item.signs) for item in ingredients], f)
 
 
 def equations_for(draft: Draft, f: Poly) -> list[Ingredient]:

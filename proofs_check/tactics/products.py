@@ -16,7 +16,7 @@ from proofs_check.checker.limits import Number, spend
 from proofs_check.checker.signs import NONNEGATIVE, NONPOSITIVE, POSITIVE, ZERO, Signs, signs_of_product
 from proofs_check.checker.terms import UNITY, Monomial, Poly, multiplied
 from proofs_check.tactics.drafts import Draft
-from proofs_check.tactics.ingredients import Ingredient, ingredients_for
+from proofs_check.tactics.ingredients import Ingredient, ingredients_for, may_suffice
 from proofs_check.tactics.notation import joined, multiple
 from proofs_check.tactics.polynomials import ONE, is_polynomial, multiplied_out, of_monomial
 from proofs_check.tactics.weights import weights_for
@@ -39,6 +39,8 @@ def by_products(draft: Draft, f: Poly, wanted: Signs) -> bool:
     if len(f) > _MOST_TERMS or not is_polynomial(f):
         return False
     singles = [item for item in ingredients_for(draft, f) if wanted != ZERO or item.signs == ZERO]
+    if wanted != ZERO and not may_suffice(draft, singles, f):
+        return False
     stages = [singles]
     unequal = [item for item in singles if item.signs != ZERO and len(item.form) <= 8]
     if 1 < len(unequal) ** 2 <= 2 * _MOST_PAIRS[draft.effort]:

@@ -65,11 +65,11 @@ class Points:
         if x.kind not in FUNCTIONS:
             return self.columns[x], 0.0
         if x not in self._atoms:
-            value, error = self._function(x)
+            value, error = self.function(x)
             self._atoms[x] = value, np.where(error < 1e-200, 0.0, error / abs(value))
         return self._atoms[x]
 
-    def _function(self, x: Atom) -> tuple[Column, Column]:
+    def function(self, x: Atom) -> tuple[Column, Column]:
         if x.kind in ("integer", "pi"):
             return np.float64(as_float(x.args[0]) if x.args else math.pi), 0.0
         if x.kind == "log":

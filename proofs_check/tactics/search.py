@@ -6,14 +6,16 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
 from proofs_check.checker.limits import Invalid, Malformed, Unsettled, allowing, work
 from proofs_check.checker.logic import Comparison, Junction, Truth
 from proofs_check.checker.proofs import Goal, read_statement
 from proofs_check.checker.reals import form_of
-from proofs_check.checker.signs import ANY_SIGN, Signs
-from proofs_check.checker.terms import Poly
+from proofs_check.checker.signs import ANY_SIGN, ZERO, Signs
+from proofs_check.checker.terms import Atom, Poly, constant
+from proofs_check.tactics.doubts import weak_spot
 from proofs_check.tactics.drafts import Draft, Stuck
 from proofs_check.tactics.entries import EveryEntry, every_entry
 from proofs_check.tactics.facts import Fact, all_facts, generic_indices, has_length, upright
@@ -165,22 +167,17 @@ class Search:
 
     def _advance(self, draft: Draft, parts: list[Truth], efforts: Sequence[int], settled: set[Fact]) -> str:
         """Add steps that settle some of the parts, or give a condition to split on."""
-        view = draft.view
         for draft.effort in efforts:
             if not len(draft.samples) and self._contradict(draft):
                 return ""
-            stuck = None
-            for part in parts:
-                if not self._settle(draft, part, settled):
-                    stuck = part
-                    break
+            stuck = next((part for part in parts if not self._settle(draft, part, settled)), None)
             if draft.steps:
                 return ""
             if condition := _condition(draft, stuck):
                 return condition
-        if self._contradict(draft):
-            return ""
-        raise _report(draft, stuck or parts[0] if parts else None, view)
+            if _weak_spot(draft, stuck):
+                break
+        raise _report(draft, stuck)
 
     def _settle(self, draft: Draft, part: Truth, settled: set[Fact]) -> bool:
         if isinstance(part, Junction):
@@ -194,7 +191,9 @@ class Search:
             # The terms say so, though the statement's own wording hides it.
             is_shown = draft.show(*want, draft.known(want.form))
         else:
+            draft.is_direct = bool(_weak_spot(draft, part))
             is_shown = draft.need(*want)
+            draft.is_direct = False
         if is_shown:
             settled.add(want)
         return is_shown
@@ -320,18 +319,27 @@ def _worded(draft: Draft, want: Fact) -> str:
     return text + (f" for every {', '.join(names)}" if names else "")
 
 
-def _report(draft: Draft, part: Truth | None, view: View) -> Stuck:
+def _weak_spot(draft: Draft, part: Truth | None) -> dict[Atom, Fraction] | None:
+    """Only the statement's own parts are worth this search."""
+    if draft.trail or not isinstance(part, Comparison) or draft.view.alternatives:
+        return None
+    f, wanted = _want(draft.view, part)
+    return None if has_length(f) else weak_spot(draft.samples, draft.facts(f), f, wanted)
+
+
+def _report(draft: Draft, part: Truth | None) -> Stuck:
+    error = draft.view.error
     if not isinstance(part, Comparison):
-        point = draft.samples.failure(Poly([(frozenset(), 1)]), frozenset())
-        return Stuck(
-            str(view.error or "the claim seems to fail, or to need an impossible case ruled out"), point
-        )
-    want = _want(view, part)
-    what = str(view.error).rpartition(": ")[2].partition(" may be")[0] if view.error else ""
-    message = f"no proof was found of {_worded(draft, want)}" + (f", which {what} needs" if what else "")
-    return Stuck(
-        message,
-        None
-        if has_length(want.form)
-        else draft.samples.failure(*want) or (None if 0 in want.signs else draft.zero_of(want.form)),
-    )
+        message = str(error or "the claim fails here, unless this case cannot occur")
+        return Stuck(message, draft.samples.failure(constant(1), ZERO))
+    want = _want(draft.view, part)
+    message = f"no proof was found of {_worded(draft, want)}"
+    if error:
+        message += f", which {str(error).rpartition(': ')[2].partition(' may be')[0]} needs"
+    if has_length(want.form):
+        return Stuck(message)
+    point = draft.samples.failure(*want) or (None if 0 in want.signs else draft.zero_of(want.form))
+    if not point and (point := _weak_spot(draft, part)):
+        places = (f"{draft.notation().atom(x)} = {float(value):.6g}" for x, value in point.items())
+        message += f"; it seems to fail near {', '.join(places)}"
+    return Stuck(message, point)

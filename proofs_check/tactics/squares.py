@@ -17,7 +17,7 @@ from proofs_check.checker.limits import spend
 from proofs_check.checker.signs import NONNEGATIVE, POSITIVE, ZERO, Signs
 from proofs_check.checker.terms import Poly, summed
 from proofs_check.tactics.drafts import Draft
-from proofs_check.tactics.ingredients import Ingredient, ingredients_for
+from proofs_check.tactics.ingredients import Ingredient, ingredients_for, may_suffice
 from proofs_check.tactics.notation import joined, multiple
 from proofs_check.tactics.polynomials import ONE, Ring, is_polynomial, magnitude
 from proofs_check.tactics.semidefinite import most_definite
@@ -44,7 +44,7 @@ def by_sums_of_squares(draft: Draft, f: Poly, wanted: Signs) -> bool:
     circles = [item for item in facts if item.signs == ZERO]
     facts += [Ingredient(item.form.scaled(-1), ZERO, f"(-{item.text})") for item in circles]
     for given in [[], facts] if 0 < len(facts) <= _MOST_FACTS else [[]]:
-        blocks = list(_blocks(draft, f, given))
+        blocks = list(_blocks(draft, f, given)) if may_suffice(draft, given, f) else []
         if 1 < sum(len(block.basis) for block in blocks) <= _MOST_MONOMIALS[draft.effort]:
             evidence = _evidence(draft, f, blocks)
             if evidence and draft.show(f, wanted, evidence):

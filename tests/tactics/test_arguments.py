@@ -86,6 +86,13 @@ def test_a_divisor_that_can_be_zero_is_named_with_its_zero():
     assert found.counterexample["v"][0] == 1
 
 
+@pytest.mark.parametrize(
+    ("fact", "place"), [("softmax([x, 0])[0] != 1/3", "-0.693147"), ("(x - exp(-1))**2 > 0", "0.36787")]
+)
+def test_an_irrational_tie_is_named_and_not_subdivided(fact, place):
+    assert f"it seems to fail near x = {place}" in attempt(statement(X, fact), budget=0).reason
+
+
 def test_the_budget_of_cases_holds():
     narrow = statement({"x": "interval(-3, 3)"}, "x*sigmoid(x) + sin(5*x)/10 > -0.375")
     assert "budget of 2 cases" in attempt(narrow, budget=2).reason
