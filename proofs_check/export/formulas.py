@@ -137,6 +137,10 @@ def _tidied(x: Node) -> Node:
             return b if a is number(1) else a
         case "*", (a, b) if a is number(-1):
             return _tidied(node("neg", b))
+        case "*", (a, b) if b.op == "number" and b.value > 0 and a.op in ("name", "entry"):
+            return node("*", b, a)
+        case "-", (a, b) if a is number(0):
+            return node("neg", b)
         case "neg", (a,) if a.op == "neg":
             return a.args[0]
         case "-", (a, b) if b.op == "neg":

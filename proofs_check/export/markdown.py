@@ -18,7 +18,7 @@ from proofs_check.export.passages import (
     unfolded,
 )
 
-_LINE = 95  # letters of a displayed formula
+_LINE = 70  # letters of a displayed formula
 
 
 def as_markdown(blocks: Iterable[Block]) -> str:

@@ -145,7 +145,7 @@ def _displayed(display: Display, width: int) -> list[str]:
             if len(lines[-1]) > 8 and len(piece) > 5 and is_full:
                 lines.append("")
             lines[-1] = f"{lines[-1]} {piece}".strip()
-    return [f"{'    ' * (1 + bool(k))}{x}" for line in lines for k, x in enumerate(_wrapped(line, width))]
+    return [f"{'    ' * (1 + bool(k))}{x}" for line in lines for k, x in enumerate(_wrapped(line, width - 6))]
 
 
 def _terms(text: str) -> list[str]:

@@ -327,4 +327,5 @@ def _immediate(statement: Step) -> str:
     if "==" in text and not re.search(r"[<>]|!=", text):
         given = " and the hypotheses are used" * bool(statement.get("assume"))
         return f"The two sides reduce to the same terms once the definitions are expanded{given}."
-    return "The claim is immediate from the signs and the ranges of its terms."
+    given = "the hypotheses, " * bool(statement.get("assume"))
+    return f"The claim is immediate from {given}the signs of its terms and interval bounds on them."

@@ -27,7 +27,6 @@ _OPERATORS |= {ast.FloorDiv: "//", ast.Mod: "%"}
 _OPS_THAT_ARE_NO_CALLS = {"number", "about", "name", "index", "list", "each", "entry", "neg", "model"}
 GROUP = ""  # a function with no name, which is a pair of brackets
 _MOST_WRITTEN_OUT = 12  # members of a comprehension over numbers
-_UNNAMED_LENGTH = name("n")  # never shown, since a subscript tells the range of such an index
 
 
 class Unreadable(Exception):
@@ -122,7 +121,7 @@ class Reader:
         for vector in vectors:
             if vector.op == "list":
                 return node("list", *(member(number(place)) for place in range(len(vector.args))))
-        length = next((x.args[0].args[0] for x in vectors if x.op == "each"), _UNNAMED_LENGTH)
+        length = next((x.args[0].args[0] for x in vectors if x.op == "each"), node("len", vectors[0]))
         index = unused_index(length, self.indices)
         return node("each", index, member(index))
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from exactattn.errors import ExactAttnError, Undecided
 from exactattn.expressions.evaluation import Evaluation
-from exactattn.expressions.nodes import COMPARISONS, Node, name, negation, node, number
+from exactattn.expressions.nodes import COMPARISONS, Node, name, negation, node, number, rewrite, substitute
 from exactattn.expressions.running import RunningClaim
 from exactattn.numbers import Ball, to_text, working_digits
 from exactattn.numbers.ball import enclose
@@ -43,7 +43,7 @@ class _Failure:
         self, document: dict[str, Any], reader: Reader, point: Mapping[str, Node], write: Formulas
     ) -> None:
         values = {word: Evaluation({})(value) for word, value in point.items()}
-        self._value, self._write = Evaluation(values), write
+        self._evaluation, self._write = Evaluation(values), write
         for word, item in document.get("let", {}).items():
             with suppress(ExactAttnError):  # It may belong to a branch that the witness does not take.
                 values[word] = self._value(reader(item))
@@ -55,6 +55,15 @@ class _Failure:
         blocks += [self._told(*failure) for failure in failures[:_MOST_FAILURES]]
         more = len(failures) - _MOST_FAILURES
         return blocks + [paragraph(f"The other {more:,} fail likewise.")] * (more > 0)
+
+    def _value(self, root: Node) -> Any:
+        def measured(x: Node) -> Node:
+            if x.op != "len":
+                return x
+            first = substitute(x.args[0], dict.fromkeys(x.args[0].indices, number(0)))
+            return number(len(self._evaluation(first)))
+
+        return self._evaluation(rewrite(root, measured))
 
     def _is_false(self, condition: Node) -> bool:
         try:
@@ -103,12 +112,9 @@ class _Failure:
 
     def _shown(self, value: Any) -> Math:
         if isinstance(value, Fraction | int) and len(to_text(value)) <= _LONGEST_FRACTION:
+            is_plain = value.denominator <= _PLAIN_DENOMINATOR or str(value.denominator).rstrip("0") == "1"
             exact = self._write(number(value))
-            return (
-                exact
-                if value.denominator <= _PLAIN_DENOMINATOR
-                else joined(exact, "==", self._enclosed(value))
-            )
+            return exact if is_plain else joined(exact, "==", self._enclosed(value))
         return self._enclosed(value)
 
     def _enclosed(self, value: Any) -> Math:

@@ -101,6 +101,17 @@ def test_a_witness_shows_the_entry_and_both_sides():
     assert "softmax(z)[1] ≤ 1/2 at i = 1, but the left side is 0.7310586 ±" in told  # e/(1 + e)
 
 
+def test_a_witness_is_evaluated_through_sums_of_whole_vectors_and_of_rows():
+    document = {
+        "format": 2,
+        "for": {"A": "vectors(2, vectors(3))"},
+        "facts": ["sum(dot(r, r) for r in A) <= sum(A[0])"],
+    }
+    made = Certificate(document | {"witness": {"A": [["1", "2", "3"], ["0", "0", "2"]]}})
+    told = words(Result("c", "", Verdict.REFUTED, "", 0, 1, certificate=made).explain())
+    assert told.endswith("Then the left side is 18 and the right side is 6.")
+
+
 def test_sides_that_agree_in_the_digits_shown_get_their_difference():
     close = claim(n=spaces.integers(50, 50))(lambda n: 1 + ea.exp(-n) <= 1)
     assert "The left minus the right is 1.928750e−22" in words(check(close).explain())
