@@ -73,7 +73,8 @@ def gaussian():
 
 
 def large():
-    print("\n| Model | Parameters | Queries a parameter | Peak bytes a parameter |\n|---|---|---|---|")
+    print("\n| Model | Parameters | Queries for each parameter | Peak bytes for each parameter |")
+    print("|---" * 4 + "|")
     for dim in (16, 32, 64):
         oracle, parameters = ea.Attention.gaussian(dim, 8).oracle("float64"), 8 * dim * (dim + 1)
         tracemalloc.start()
