@@ -8,6 +8,7 @@
 | `samples` | values in floating point, which rule out most candidates before any algebra is done |
 | `scenes` | the hypotheses, and the indices that stand for every place |
 | `structure`, `bounds` | the weights, vectors, signs and maxima of a goal, and bounds on its vectors |
+| `guesses` | bounds on scores that the goal suggests, to be proved first |
 | `templates` | small facts built from that structure |
 | `library`, `instances` | standard lemmas with their proofs, and one of them at given arguments |
 | `citations`, `user_lemmas` | matching the standard lemmas and the user's to a goal |

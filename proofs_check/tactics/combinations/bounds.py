@@ -39,9 +39,9 @@ class Bounds(NamedTuple):
 class Bounder:
     """`orders` are the facts that it adds to those of the structure."""
 
-    def __init__(self, structure: Structure) -> None:
+    def __init__(self, structure: Structure, guessed: list[Fact]) -> None:
         self.structure, self.scene = structure, structure.scene
-        self.orders: list[Fact] = []
+        self.orders = list(guessed)
         for index in structure.weights:
             for f in self.normed(index):
                 for way in 1, -1:

@@ -20,7 +20,9 @@ from proofs_check.tactics.combinations.forms import (
     reciprocal,
     root_of_term,
     summand,
+    term_ratio,
     unique,
+    unit,
     varying,
 )
 from proofs_check.tactics.combinations.instances import cite, cite_at_length
@@ -63,7 +65,9 @@ def mixtures(scene: Scene, f: Poly) -> Iterator[Fact]:
 def _parabolas(structure: Structure, a: Poly, given: Sequence[Fact] = ()) -> Iterator[Fact]:
     scene = structure.scene
     if given or scene.is_nonnegative(a):
-        yield cite(scene, "exp_above_parabola", a, given=given)
+        yield from (
+            cite(scene, name, a, given=given) for name in ("exp_above_parabola", "decay_below_parabola")
+        )
         if scene.is_nonnegative(ONE - a) or scene.context.enclose(ONE - a).signs() == {1}:
             yield cite(scene, "exp_below_parabola", a, given=given)
 
@@ -95,8 +99,7 @@ class Matcher:
         yield from self._masked_sums()
         yield from self._outputs()
         for w, k in itertools.product(self.weights, self.places):
-            if any(s.args[0].free >= {k} | w.free for s in self.signs):
-                yield self.cite("distance_to_vertex", w, k)
+            yield from self._near_vertex(w, k) if k.kind != "generic" else ()
         if level:
             yield from self._products()
             if len(weights) > 1 or self._has_products():
@@ -108,6 +111,16 @@ class Matcher:
                 if self.scene.is_positive(p) and self.scene.is_positive(q):
                     yield from self._divergences(p, q)
                     yield from self._changes(p, q, values)
+
+    def _near_vertex(self, w: Poly, k: Atom) -> Iterator[Fact]:
+        """Distances of the weights from all weight at k."""
+        gap = w - single("same", self.index, k)
+        if any(direction(s.args[0]) == direction(gap) for s in self.signs):
+            yield self.cite("distance_to_vertex", w, k)
+        if any(x.kind == "same" and k in x.args for x in self.structure.goal.atoms):
+            yield from (self.cite("entry_to_vertex", w, k, self.index, ONE.scaled(way)) for way in (1, -1))
+        if self._is_measured(gap):
+            yield self.cite("square_to_vertex" + "_root" * bool(self.structure.roots), w, k)
 
     def _has_products(self) -> bool:
         """Whether sums are multiplied, as in a variance."""
@@ -123,7 +136,11 @@ class Matcher:
         ]
         squares = [f for w, f in self.energies if w == ONE]
         for name, vectors in ("range_below_sum", sizes), ("range_below_norm", squares):
-            for v in (v for v in vectors if all(x.kind in ("entry", "variable") for x in v.atoms)):
+            for v in (
+                v
+                for v in vectors
+                if all(x.kind in ("entry", "variable") for x in varying(v, self.index).atoms)
+            ):
                 ends = self.bounder.extremes(v, self.index)
                 yield self.cite(
                     name + "_root" * (v in squares and v in self.bounder.normed(self.index)), v, *ends
@@ -210,6 +227,9 @@ class Matcher:
         vectors = [v for v in self.vectors if not set(w.atoms) & set(v.atoms)]
         for v in vectors:
             yield from (self.cite("popoviciu", w, v, a, b, given=given) for a, b, given in self.bounds(v))
+            for k in self.places:
+                for a, b, given in self.bounds(v)[:1] if k.kind == "position" and w != self.uniform else ():
+                    yield self.cite("variance_near_vertex", w, v, a, b, k, given=given)
             if self.energies:
                 yield from (self.cite(name, w, v) for name in ("variance_below_norm", "jacobian_norm"))
         for u, v in itertools.combinations(vectors[:3] + list(map(of, self.signs)), 2):
@@ -230,23 +250,33 @@ class Matcher:
             if any(k in x.free for x in self.structure.goal.atoms if x.kind in ("exp", "weight")):
                 yield single("same", self.index, k), Bounds(Poly(), ONE, [])
 
-    def _is_measured(self, p: Poly, q: Poly) -> bool:
-        """Whether the squared distance between the two occurs."""
-        return any(direction(f) == direction(p - q) for _, f in self.energies)
+    def _is_measured(self, v: Poly) -> bool:
+        """Whether the sum of its squares occurs."""
+        return any(term_ratio(f, v) for _, f in self.energies)
 
     def _distances(self, p: Poly, q: Poly, values: list[tuple[Poly, Bounds]]) -> Iterator[Fact]:
         for v, (low, high, given) in values:
             yield from (self.cite("dobrushin", a, b, v, low, high, given=given) for a, b in [(p, q), (q, p)])
+        for a, b in (p, q), (q, p):
+            u, v = (_numerator(w, self.index) for w in (a, b))
+            if (
+                any(term_ratio(s.args[0], u - v) for s in self.signs)
+                and u != a
+                and self.scene.is_positive(u * v)
+            ):
+                yield self.cite("normalised_distance", u, v)
         if self.structure.has(self.scene.total(root_of_term(p * q), self.index)):
             yield self.cite("le_cam", p, q)
-        if self._is_measured(p, q):
+        if self._is_measured(p - q):
             yield self.cite("distance_squared", p, q)
 
     def _divergences(self, first: Poly, second: Poly) -> Iterator[Fact]:
-        for p, q in [(first, second), (second, first)] if self.structure.of_kind("log") else ():
+        structure = self.structure
+        is_relevant = structure.of_kind("log") or structure.roots or (self.signs and self._has_products())
+        for p, q in [(first, second), (second, first)] if is_relevant else ():
             x, y = (varying(self.structure.log(w), self.index) for w in (p, q))
             yield self.cite("pinsker", p, q)
-            if self.structure.roots:
+            if structure.roots and structure.of_kind("log"):
                 yield self.cite("pinsker_root", p, q)
             if self.signs:
                 yield self.cite("bretagnolle_huber", p, q)
@@ -258,7 +288,9 @@ class Matcher:
     def _changes(self, p: Poly, q: Poly, values: list[tuple[Poly, Bounds]]) -> Iterator[Fact]:
         """How far the weights move with their scores."""
         x, y = (varying(self.structure.log(w), self.index) for w in (p, q))
-        if self._is_measured(p, q):
+        for v in self.bounder.normed(self.index) if self._is_measured(x - y) and values else ():
+            yield from (self.cite("inner_product", p - q, v.scaled(way)) for way in (1, -1))
+        if self._is_measured(p - q) or (self._is_measured(x - y) and values):
             yield self.cite("cocoercivity", x, y)
             yield self.cite("softmax_lipschitz" + "_root" * bool(self.structure.roots), x, y)
         for a, b, given in self.bounds(x - y):
@@ -275,6 +307,11 @@ class Matcher:
                 yield facts.tangent(b - a)
                 yield facts.tangent(a - b)
                 yield from _parabolas(self.structure, b - a, [width])
+
+
+def _numerator(w: Poly, index: Atom) -> Poly:
+    """The factors of a weight that depend on its place."""
+    return unit(frozenset(pair for pair in next(iter(w.terms)) if index in pair[0].free))
 
 
 def _summands(x: Real) -> list[Real]:

@@ -47,6 +47,8 @@ ON_THE_WAY = {"let": {"w": "lambda t: softmax([y[i] + t*d[i] for i in range(n)])
 TILTED = {"let": {"w": f"lambda t: [p[i]*exp(t*v[i])/{total('p[j]*exp(t*v[j])', 'j')} for i in range(n)]"}}
 TWO_PLACES = {**N, "v": VECTOR, "k": "indices(n)", "l": "indices(n)"}
 MARKS = "((1 if i == k else 0) - (1 if i == l else 0))"
+REST = total("(0 if i == k else 1)*p[i]")
+SQUARE_TO_VERTEX = total("(p[i] - (1 if i == k else 0))**2")
 DISTANCE = total("abs(p[i] - q[i])")
 DIVERGENCE = total("p[i]*log(p[i]/q[i])")
 AFFINITY = total("sqrt(p[i]*q[i])")
@@ -160,6 +162,47 @@ LIBRARY: dict[str, dict[str, Any]] = {
         {"show": "1 - p[k]", "by": total("(0 if i == k else 1)*p[i]")},
         {"let": {"s": vector("sign(p[i] - (1 if i == k else 0))")}},
         total("(0 if i == k else 1)*(1 - s[i])*p[i] + (1 if i == k else 0)*(1 + s[i])*known(1 - p[k])"),
+    ),
+    "entry_to_vertex": lemma(
+        "no weight is further from a single place than the weight of that place",
+        {**N, "p": WEIGHTS, "k": "indices(n)", "l": "indices(n)", "s": "interval(-1, 1)"},
+        "s*(p[l] - (1 if l == k else 0)) <= 1 - p[k]",
+        f"(0 if l == k else 1)*({total('(0 if i == k else 1)*(0 if i == l else 1)*p[i]')} + (1 - s)*p[l])"
+        f" + (1 if l == k else 0)*(1 + s)*{REST}",
+    ),
+    "square_to_vertex": lemma(
+        "the squared Euclidean distance of weights from a single place",
+        {**N, "p": WEIGHTS, "k": "indices(n)"},
+        f"{SQUARE_TO_VERTEX} <= 2*(1 - p[k])**2",
+        {"let": {"u": vector("(0 if i == k else 1)*p[i]")}},
+        total(total("(0 if i == j else 1)*u[i]*u[j]", "j")),
+    ),
+    "square_to_vertex_root": lemma(
+        "the Euclidean distance of weights from a single place",
+        {**N, "p": WEIGHTS, "k": "indices(n)"},
+        f"sqrt({SQUARE_TO_VERTEX}) <= sqrt(2)*(1 - p[k])",
+        {"show": "1 - p[k]", "by": REST},
+        {"show": f"2*(1 - p[k])**2 - sqrt({SQUARE_TO_VERTEX})**2", "by": "square_to_vertex(n, p, k)"},
+        f"by_squares(sqrt(2)*known(1 - p[k]), sqrt({SQUARE_TO_VERTEX}))",
+    ),
+    "variance_near_vertex": lemma(
+        "a variance is small if one place has most of the weight",
+        {**N, "p": WEIGHTS, "v": VECTOR, **reals("a", "b"), "k": "indices(n)"},
+        f"{covariance('p', 'v', 'v')} <= (1 - p[k])*(b - a)**2",
+        "(dot(p, v) - v[k])**2 + "
+        + total(
+            "(0 if i == k else 1)*p[i]*(known(b - v[i]) + known(v[k] - a))"
+            "*(known(b - v[k]) + known(v[i] - a))"
+        ),
+        assume=[within("v[i]", "a", "b")],
+    ),
+    "normalised_distance": lemma(
+        "normalising two positive vectors at most doubles their relative distance",
+        {**N, "u": "vectors(n, positive)", "v": "vectors(n, positive)"},
+        f"{total('abs(u[i]/sum(u) - v[i]/sum(v))')} <= 2*{total('abs(u[i] - v[i])')}/sum(u)",
+        {"let": {"s": vector("-sign(v[i]/sum(v) - u[i]/sum(u))"), "r": vector("-sign(v[i] - u[i])")}},
+        f"{total('abs(u[i] - v[i])*(1 - s[i]*r[i])')}/sum(u)"
+        f" + {total(total('v[j]*abs(u[i] - v[i])*(1 + s[j]*r[i])', 'j'))}/sum(u)/sum(v)",
     ),
     "variance": lemma(
         "a variance is not negative",
@@ -363,6 +406,12 @@ LIBRARY: dict[str, dict[str, Any]] = {
             "by": "line(lambda t: (1 + t*a + (t*a)**2)*exp(-t*a), lambda t: t*a**2*(1 - t*a)*exp(-t*a))",
         },
         "exp(a)*known((1 + a + a**2)*exp(-a) - 1)",
+    ),
+    "decay_below_parabola": lemma(
+        "three terms of the series of exp(−a)",
+        {"a": NONNEGATIVE},
+        "exp(-a) <= 1 - a + a**2/2",
+        "line(lambda t: (t*a)**2/2 - t*a - exp(-t*a), lambda t: a*tangent(-t*a))",
     ),
     "exp_above_parabola": lemma(
         "three terms of the series of exp",

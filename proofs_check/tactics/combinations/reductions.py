@@ -170,8 +170,7 @@ def squares(claim: Claim, structure: Structure) -> Iterator[Route]:
             yield Route(
                 [Claim(scene, a), claim._replace(form=multiplied_out(a * a - b * b))],
                 conclude,
-                Merit.BETTER,
-                1,
+                depth=1,
             )
 
 

@@ -19,6 +19,7 @@ from proofs_check.tactics.combinations.citations import standard_facts
 from proofs_check.tactics.combinations.columns import Combiner
 from proofs_check.tactics.combinations.facts import Fact
 from proofs_check.tactics.combinations.forms import primitive, unique
+from proofs_check.tactics.combinations.guesses import guessed_orders
 from proofs_check.tactics.combinations.limits import is_left_to_limit
 from proofs_check.tactics.combinations.lines import lines
 from proofs_check.tactics.combinations.pages import Page
@@ -104,6 +105,13 @@ class Problem:
     def lines(self) -> list[tuple[Route, list[Problem]]]:
         return self._plausible(lines(self.claim, self.structure)) if self.depth < DEEPEST else []
 
+    @cached_property
+    def guesses(self) -> list[Fact]:
+        def prove(f: Poly) -> Fact | None:
+            return Problem(Claim(self.scene, f), depth=DEEPEST).solve(Round(0, 300, 0))
+
+        return list(guessed_orders(self.structure, prove))
+
     def _plausible(self, routes: Iterator[Route]) -> list[tuple[Route, list[Problem]]]:
         if len(self.above) >= LONGEST_CHAIN:
             return []
@@ -146,12 +154,13 @@ class Problem:
 
     def _combiner(self, level: int) -> Combiner:
         if level not in self.combiners:
-            structure, bounder = self.structure, Bounder(self.structure)
+            structure = self.structure
+            bounder = Bounder(structure, self.guesses if level and not self.depth else [])
             orders = structure.orders + bounder.orders
             small = templates.small_facts(structure, orders, level, self.claim.is_strict)
             small += [*user_facts(structure), *standard_facts(structure, bounder, level)]
             fixed = unique(structure.fixed + structure.fixed_in([fact.form for fact in bounder.orders]))
-            factors = templates.factors(structure, orders)
+            factors = templates.factors(structure, orders, level)
             small = factors + structure.equations + small
             small, factors = (
                 distinct(

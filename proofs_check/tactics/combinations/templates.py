@@ -33,16 +33,24 @@ LONGEST = 7  # terms of what is squared, or of where a tangent is taken
 
 def small_facts(structure: Structure, orders: list[Fact], level: int, is_strict: bool) -> list[Fact]:
     found = [structure.scene.evident(ONE), *_rests(structure), *(_floors(structure) if is_strict else ())]
-    found += [*_growths(structure, orders), *map(facts.tangent, _slopes(structure, level))]
+    found += [
+        *_growths(structure, orders),
+        *_thresholds(structure),
+        *map(facts.tangent, _slopes(structure, level)),
+    ]
     if level > 1:
         found += _tangents_away(structure)
     return found + list(map(facts.square, _bases(structure, level)))
 
 
-def factors(structure: Structure, orders: list[Fact]) -> list[Fact]:
+def factors(structure: Structure, orders: list[Fact], level: int) -> list[Fact]:
     """The facts by which others may be multiplied."""
     weights = [(w, index) for index, members in structure.weights.items() for w in members[:-1]]
     complements = [structure.others(structure.scene.evident(w), index) for w, index in weights]
+    moving = [(fact, w, index) for w, index in weights for fact in orders + structure.sizes if level > 1]
+    means = [(structure.scene.evident(w) * fact).summed(i) for fact, w, i in moving if i in fact.form.free][
+        :16
+    ]
     return distinct(
         orders
         + structure.sizes
@@ -50,6 +58,7 @@ def factors(structure: Structure, orders: list[Fact]) -> list[Fact]:
         + structure.masks
         + structure.evident_parts
         + complements
+        + means
         + list(_away(structure, orders))
     )
 
@@ -92,6 +101,20 @@ def _growths(structure: Structure, orders: list[Fact]) -> Iterator[Fact]:
                 yield from _leaks(
                     structure, mask * grown, scale * h, index, next(k for k in same.args if k is not index)
                 )
+
+
+def _thresholds(structure: Structure) -> Iterator[Fact]:
+    """Where g is positive, exp(c·g) ≥ 1; and likewise where it is not."""
+    for x in structure.of_kind("sign"):
+        g, size = x.args[0], facts.size(x)
+        for scale in _scales(structure, g)[:1] if len(g) > 1 and _is_condition(structure, x) else ():
+            for way in 1, -1:
+                grown = facts.tangent((scale * g).scaled(way)) + structure.scene.evident(scale) * size
+                yield facts.side(x, way) * grown
+
+
+def _is_condition(structure: Structure, sign: Atom) -> bool:
+    return any(x.op == "sign" and f == of(sign) for x, f in structure.parts)
 
 
 def _leaks(structure: Structure, grown: Fact, lead: Poly, index: Atom, k: Atom) -> Iterator[Fact]:
