@@ -7,7 +7,8 @@
 | `facts` | a form with a known sign, and the expression that shows it |
 | `samples` | values in floating point, which rule out most candidates before any algebra is done |
 | `scenes` | the hypotheses, and the indices that stand for every place |
-| `structure`, `bounds` | the weights, vectors, signs and maxima of a goal, and bounds on its vectors |
+| `anatomy`, `structure` | the weights, vectors and signs of a goal, and the facts that come with them |
+| `bounds` | numbers between which a vector lies |
 | `guesses` | bounds on scores that the goal suggests, to be proved first |
 | `templates` | small facts built from that structure |
 | `library`, `instances` | standard lemmas with their proofs, and one of them at given arguments |

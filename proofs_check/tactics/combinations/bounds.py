@@ -14,18 +14,17 @@ from proofs_check.tactics.combinations import facts, library
 from proofs_check.tactics.combinations.facts import Fact
 from proofs_check.tactics.combinations.forms import (
     ONE,
-    multiplied_out,
     primitive,
     reciprocal,
     root_of_term,
     split,
     term_ratio,
     unique,
-    unit,
     varying,
 )
 from proofs_check.tactics.combinations.instances import cite, cite_at_length
 from proofs_check.tactics.combinations.structure import Structure, distinct
+from proofs_check.tactics.polynomials import multiplied_out, of_monomial
 
 
 class Bounds(NamedTuple):
@@ -69,11 +68,11 @@ class Bounder:
         found = {(v - a.form, v + b.form): [a, b] for a, b in itertools.islice(pairs, 2)}
         return [Bounds(*ends, [fact for fact in given if fact.form]) for ends, given in found.items()]
 
-    def extremes(self, v: Poly, index: Atom) -> list[Atom]:
+    def extremes(self, v: Poly, index: Atom) -> tuple[Atom, ...]:
         """The places of the greatest and the least member, whose values bound it from now on."""
         places = [bind("argmax", index, primitive(varying(v, index).scaled(way))) for way in (1, -1)]
         self.orders[:0] = [facts.shortfall(k, index) for k in places]
-        return places
+        return tuple(places)
 
     def _given_ceilings(self, v: Poly, index: Atom) -> Iterator[Fact]:
         """Facts c − v ≥ 0 at every place, where c is the same at all."""
@@ -90,7 +89,7 @@ class Bounder:
         if found := list(self._given_ceilings(v, index)):
             return found[:2]
         shared = frozenset.intersection(*moving.terms)
-        q = unit(frozenset(pair for pair in shared if index not in pair[0].free))
+        q = of_monomial(frozenset(pair for pair in shared if index not in pair[0].free))
         q = (q if self.scene.is_positive(q) else ONE).scaled(moving.content())
         self.orders.append(facts.shortfall(bind("argmax", index, primitive(moving * reciprocal(q))), index))
         return [self.scene.evident(q) * self.orders[-1]]
@@ -120,10 +119,10 @@ class Bounder:
         for monomial, coefficient in z:
             inside = frozenset(pair for pair in monomial if index in pair[0].free)
             parts[inside] = parts.get(inside, Poly()) + Poly([(monomial - inside, coefficient)])
-        key = tuple(map(unit, parts))
+        key = tuple(map(of_monomial, parts))
         if not 2 <= len(key) <= library.WIDEST or not (key_bound := self.norm_ceiling(key, index)):
             return []
-        shared = unit(frozenset.intersection(*(m for f in parts.values() for m in f.terms)))
+        shared = of_monomial(frozenset.intersection(*(m for f in parts.values() for m in f.terms)))
         scale = (shared if self.scene.is_positive(shared) else ONE).scaled(
             summed(list(parts.values())).content()
         )

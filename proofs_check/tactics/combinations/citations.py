@@ -16,18 +16,17 @@ from proofs_check.tactics.combinations.forms import (
     ONE,
     direction,
     linear_in,
-    of,
     reciprocal,
     root_of_term,
     summand,
     term_ratio,
     unique,
-    unit,
     varying,
 )
 from proofs_check.tactics.combinations.instances import cite, cite_at_length
 from proofs_check.tactics.combinations.scenes import Scene
 from proofs_check.tactics.combinations.structure import Structure
+from proofs_check.tactics.polynomials import alone, of_monomial
 
 MOST_VECTORS, MOST_WEIGHTS, MOST_PRODUCTS = 4, 4, 40
 
@@ -48,7 +47,7 @@ def _entropies(structure: Structure, level: int) -> Iterator[Fact]:
     for x in structure.of_kind("xlogx"):
         logs = [Poly(), *structure.log_weights]
         logs += [f.scaled(way) for f in structure.logarithms[: 8 if level else 4] for way in (1, -1)]
-        for b in unique(exp_form(f) for f in logs if structure.are_alike(f, of(x))):
+        for b in unique(exp_form(f) for f in logs if structure.are_alike(f, alone(x))):
             for name in "xlogx_tangent", "xlogx_parabola":
                 yield cite(structure.scene, name, x.args[0], b)
 
@@ -57,9 +56,9 @@ def mixtures(scene: Scene, f: Poly) -> Iterator[Fact]:
     """That f is positive, if it is linear in a share from 0 to 1, and positive at both ends."""
     for x in f.atoms:
         a, b = linear_in(f, x)
-        is_share = scene.is_nonnegative(of(x)) and scene.is_nonnegative(ONE - of(x))
+        is_share = scene.is_nonnegative(alone(x)) and scene.is_nonnegative(ONE - alone(x))
         if is_share and scene.is_positive(a) and scene.is_positive(a + b):
-            yield cite(scene, "between", of(x), a, a + b)
+            yield cite(scene, "between", alone(x), a, a + b)
 
 
 def _parabolas(structure: Structure, a: Poly, given: Sequence[Fact] = ()) -> Iterator[Fact]:
@@ -93,7 +92,7 @@ class Matcher:
     def facts(self, level: int) -> Iterator[Fact]:
         weights = self.weights + [self.uniform] * self.has_length
         for w in weights if self._has_products() else ():
-            for f in self.vectors + [of(s) * s.args[0] for s in self.signs]:
+            for f in self.vectors + [alone(s) * s.args[0] for s in self.signs]:
                 yield self.cite("variance", w, f)
         yield from self._norms()
         yield from self._masked_sums()
@@ -132,7 +131,7 @@ class Matcher:
         sizes = [
             s.args[0]
             for s in self.signs
-            if self.structure.has(self.scene.total(of(s) * s.args[0], self.index))
+            if self.structure.has(self.scene.total(alone(s) * s.args[0], self.index))
         ]
         squares = [f for w, f in self.energies if w == ONE]
         for name, vectors in ("range_below_sum", sizes), ("range_below_norm", squares):
@@ -141,14 +140,15 @@ class Matcher:
                 for v in vectors
                 if all(x.kind in ("entry", "variable") for x in varying(v, self.index).atoms)
             ):
-                ends = self.bounder.extremes(v, self.index)
-                yield self.cite(
-                    name + "_root" * (v in squares and v in self.bounder.normed(self.index)), v, *ends
-                )
+                is_root = name.endswith("norm") and v in self.bounder.normed(self.index)
+                for ends in unique(
+                    [self.bounder.extremes(v, self.index), *itertools.permutations(self.places[:2], 2)]
+                ):
+                    yield self.cite(name + "_root" * is_root, v, *ends)
 
     def _products(self) -> Iterator[Fact]:
         """The Cauchy–Schwarz inequality: between the sums of squares that occur, and between vectors."""
-        signs, triples = list(map(of, self.signs)), []
+        signs, triples = list(map(alone, self.signs)), []
         for w, f in self.energies:
             partners = [ONE, *self.weights, *[reciprocal(w)] * self.scene.is_positive(w)]
             others = self.energies + [(u, g) for u in unique(partners) for g in [ONE, *signs]]
@@ -181,7 +181,7 @@ class Matcher:
 
     def _norms(self) -> Iterator[Fact]:
         members = self.bounder.normed(self.index)
-        for f, g in itertools.combinations(unique([*members, ONE, *map(of, self.signs)]), 2):
+        for f, g in itertools.combinations(unique([*members, ONE, *map(alone, self.signs)]), 2):
             if f in members:
                 yield from (self.cite("inner_product", f, g.scaled(way)) for way in (1, -1))
         yield from (self.cite("norm_below_sum", f) for f in members)
@@ -214,12 +214,14 @@ class Matcher:
             if sums:
                 opened = self.structure.opened(x)[1]
             else:
-                opened = single("same", self.index, x.args[-1]) * of(atom("entry", *x.args[:-1], self.index))
+                opened = single("same", self.index, x.args[-1]) * alone(
+                    atom("entry", *x.args[:-1], self.index)
+                )
             inside += Poly([(monomial - {(x, 1)}, coefficient)]) * opened
         for x in inside.atoms:
             rest, c = linear_in(inside, x)
             if x.kind == "entry" and not rest:
-                return c, of(x)
+                return c, alone(x)
         return None
 
     def _spreads(self, w: Poly) -> Iterator[Fact]:
@@ -232,7 +234,7 @@ class Matcher:
                     yield self.cite("variance_near_vertex", w, v, a, b, k, given=given)
             if self.energies:
                 yield from (self.cite(name, w, v) for name in ("variance_below_norm", "jacobian_norm"))
-        for u, v in itertools.combinations(vectors[:3] + list(map(of, self.signs)), 2):
+        for u, v in itertools.combinations(vectors[:3] + list(map(alone, self.signs)), 2):
             for way in 1, -1:
                 first, second = self.bounds(u.scaled(way))[0], self.bounds(v)[0]
                 ends, given = (*first[:2], *second[:2]), first.evidence + second.evidence
@@ -311,7 +313,7 @@ class Matcher:
 
 def _numerator(w: Poly, index: Atom) -> Poly:
     """The factors of a weight that depend on its place."""
-    return unit(frozenset(pair for pair in next(iter(w.terms)) if index in pair[0].free))
+    return of_monomial(frozenset(pair for pair in next(iter(w.terms)) if index in pair[0].free))
 
 
 def _summands(x: Real) -> list[Real]:

@@ -21,10 +21,11 @@ from proofs_check.checker.signs import NONNEGATIVE, POSITIVE, ZERO
 from proofs_check.checker.terms import UNITY, Atom, Monomial, multiplied
 from proofs_check.tactics.combinations import facts
 from proofs_check.tactics.combinations.facts import Fact
-from proofs_check.tactics.combinations.forms import divides, of, powers, quotient, unique, unit
+from proofs_check.tactics.combinations.forms import divides, powers, quotient, unique
 from proofs_check.tactics.combinations.programme import Column, solve
 from proofs_check.tactics.combinations.samples import WIDTH, as_float
 from proofs_check.tactics.combinations.structure import Structure
+from proofs_check.tactics.polynomials import alone, of_monomial
 
 LEAST_WEIGHT = 1 / 16  # that a column must be able to bear, as a share of the goal's least coefficient
 FIRST_POINTS = 24  # most products fail at one of these
@@ -143,10 +144,10 @@ class Combiner:
         for x, exponent in powers(wanted):
             if x.kind == "sum" and exponent > 0 and (exponent >= 1 or self.scene.sign(x) == POSITIVE):
                 index, body = self.structure.opened(x)
-                yield index, next(iter((unit(wanted) * of(x, -1) * body).terms)), 0
+                yield index, next(iter((of_monomial(wanted) * alone(x, -1) * body).terms)), 0
         for index, weights in self.structure.weights.items():
             for w in weights:
-                yield index, next(iter((unit(wanted) * w).terms)), 0.5
+                yield index, next(iter((of_monomial(wanted) * w).terms)), 0.5
 
     def _match_with_factors(
         self, index: Atom | None, target: Monomial, is_up: bool, is_shared: bool, price: float
@@ -246,9 +247,9 @@ class Combiner:
 
     def _fact(self, fact: Fact, by: Fact | None, multiplier: Monomial, way: int, index: Atom | None) -> Fact:
         if fact.signs == ZERO:
-            fact = facts.multiple(unit(multiplier).scaled(way), fact)
+            fact = facts.multiple(of_monomial(multiplier).scaled(way), fact)
         else:
-            fact = self.scene.evident(unit(multiplier)) * (by * fact if by else fact)
+            fact = self.scene.evident(of_monomial(multiplier)) * (by * fact if by else fact)
         return fact.summed(index) if index else fact
 
     def _unsigned(self, monomial: Monomial) -> Monomial:

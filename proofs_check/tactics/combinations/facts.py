@@ -10,9 +10,10 @@ from proofs_check.checker.functions import exp_form
 from proofs_check.checker.limits import Number
 from proofs_check.checker.signs import NONNEGATIVE, POSITIVE, ZERO, Signs, signs_of_product, signs_of_sum
 from proofs_check.checker.terms import Atom, Poly, renamed, single, summed, total
-from proofs_check.tactics.combinations.forms import ONE, body_at, generics, linear_in, of, unique
+from proofs_check.tactics.combinations.forms import ONE, body_at, generics, linear_in, unique
 from proofs_check.tactics.combinations.pages import Page
 from proofs_check.tactics.combinations.wording import base, factor, is_plain_size, joined, product
+from proofs_check.tactics.polynomials import alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ class Fact:
 
     def at(self, old: Atom, new: Atom) -> Fact:
         def write(page: Page) -> str:
-            (index,) = page.current(of(new)).atoms
+            (index,) = page.current(alone(new)).atoms
             with page.reading({old: index} | {x: y for x, y in page.renaming.items() if x is not old}):
                 return self.write(page)
 
@@ -94,8 +95,8 @@ def size(sign: Atom) -> Fact:
     """|g|, given the atom sign(g)."""
     g = sign.args[0]
     if is_plain_size(sign):
-        return absolute(of(sign) * g, g)
-    return Fact(of(sign) * g, NONNEGATIVE, lambda page: f"signed({page.formula(g)})", 0.5)
+        return absolute(alone(sign) * g, g)
+    return Fact(alone(sign) * g, NONNEGATIVE, lambda page: f"signed({page.formula(g)})", 0.5)
 
 
 def absolute(f: Poly, g: Poly) -> Fact:
@@ -106,14 +107,16 @@ def absolute(f: Poly, g: Poly) -> Fact:
 def side(sign: Atom, way: int) -> Fact:
     """1 ± sign(g)."""
     text = "1 + sign({})" if way > 0 else "1 - sign({})"
-    return Fact(ONE + of(sign).scaled(way), NONNEGATIVE, lambda page: text.format(page.formula(sign.args[0])))
+    return Fact(
+        ONE + alone(sign).scaled(way), NONNEGATIVE, lambda page: text.format(page.formula(sign.args[0]))
+    )
 
 
 def apart(first: Atom, second: Atom) -> Fact:
     """1 if the two indices differ, and otherwise 0."""
 
     def write(page: Page) -> str:
-        i, k = (page.atom(page.current(of(index)).atoms[0]) for index in (first, second))
+        i, k = (page.atom(page.current(alone(index)).atoms[0]) for index in (first, second))
         return f"(0 if {i} == {k} else 1)"
 
     return Fact(ONE - single("same", first, second), NONNEGATIVE, write, 0.5)
@@ -136,7 +139,7 @@ def shortfall(top: Atom, index: Atom) -> Fact:
     member = body_at(top, index)
 
     def write(page: Page) -> str:
-        return f"shortfall({page.vector(member, index)})[{page.atom(page.current(of(index)).atoms[0])}]"
+        return f"shortfall({page.vector(member, index)})[{page.atom(page.current(alone(index)).atoms[0])}]"
 
     return Fact(body_at(top, top) - member, NONNEGATIVE, write)
 
@@ -149,7 +152,7 @@ def excesses(top: Atom) -> list[Fact]:
         def write(page: Page) -> str:
             return f"shortfall([{', '.join(map(page.formula, members))}])[{place}]"
 
-        return Fact(of(top) - members[place], NONNEGATIVE, write)
+        return Fact(alone(top) - members[place], NONNEGATIVE, write)
 
     return list(map(excess, range(len(members))))
 

@@ -26,6 +26,7 @@ from proofs_check.checker.terms import (
     term,
     total,
 )
+from proofs_check.tactics.polynomials import alone
 
 T = TypeVar("T")
 ONE = constant(1)
@@ -33,14 +34,6 @@ ONE = constant(1)
 
 def unique(items: Iterable[T]) -> list[T]:
     return list(dict.fromkeys(items))
-
-
-def of(x: Atom, exponent: Number = 1) -> Poly:
-    return term([(x, exponent)])
-
-
-def unit(monomial: Monomial) -> Poly:
-    return Poly([(monomial, 1)])
 
 
 def powers(monomial: Monomial) -> list[tuple[Atom, Number]]:
@@ -139,7 +132,7 @@ def inner_forms(f: Poly, index_for: Callable[[Atom], Atom]) -> Iterator[Poly]:
                 continue
             for arg in x.args[x.is_index or x.kind in ("entry", "weight") :]:  # not lengths or arrays
                 if isinstance(arg, Atom | Poly):
-                    yield from visit(arg if isinstance(arg, Poly) else of(arg))
+                    yield from visit(arg if isinstance(arg, Poly) else alone(arg))
 
     return visit(f)
 
@@ -155,7 +148,7 @@ def summand(f: Poly, index: Atom) -> Poly:
         sums = [
             x for x, k in powers(monomial) if x.kind == "sum" and k > 0 and x.args[0].length is index.length
         ]
-        inside = body_at(sums[0], index) * of(sums[0], -1) if sums else of(index.length, -1)
+        inside = body_at(sums[0], index) * alone(sums[0], -1) if sums else alone(index.length, -1)
         parts.append(Poly([(monomial, coefficient)]) * inside)
     return summed(parts)
 
@@ -181,7 +174,7 @@ def substituted(context: Context, f: Poly, image_of: Callable[[Atom], Poly | Non
                     raise ZeroDivisionError
                 return log_form(context, image(base))
             case "whole" | "kept", g:
-                return of(x) if form(g) == g else form(g)
+                return alone(x) if form(g) == g else form(g)
             case "xlogx", g:
                 return single("xlogx", form(g))
             case "max", *members:
@@ -191,30 +184,18 @@ def substituted(context: Context, f: Poly, image_of: Callable[[Atom], Poly | Non
                 return total(form(body), index)
             case name, g if name in SMOOTH:
                 return smooth_form(name, form(g))
-        return of(x)
+        return alone(x)
 
     def form(g: Poly) -> Poly:
         parts = []
         for monomial, coefficient in g:
             part = constant(coefficient)
             for x, exponent in powers(monomial):
-                is_kept = image(x) == of(x)
+                is_kept = image(x) == alone(x)
                 if not is_kept and not image(x) and exponent < 0:
                     raise ZeroDivisionError
-                part *= of(x, exponent) if is_kept else power_form(context, image(x), POSITIVE, exponent)
+                part *= alone(x, exponent) if is_kept else power_form(context, image(x), POSITIVE, exponent)
             parts.append(part)
         return summed(parts)
 
     return form(f)
-
-
-def multiplied_out(f: Poly) -> Poly:
-    """f with its `whole` factors unfolded, as far as their powers are 1 or more."""
-    parts = []
-    for monomial, coefficient in f:
-        counts = [(x, k // 1) for x, k in powers(monomial) if x.kind in ("whole", "kept") and k >= 1]
-        part = Poly([(quotient(monomial, frozenset(counts)), coefficient)])
-        for x, count in counts:
-            part *= multiplied_out(x.args[0]) ** count
-        parts.append(part)
-    return summed(parts)

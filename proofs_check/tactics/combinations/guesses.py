@@ -17,12 +17,9 @@ MOST_EXPONENTS = 4
 
 def guessed_orders(structure: Structure, prove: Callable[[Poly], Fact | None]) -> Iterator[Fact]:
     """For each composite score, the tightest of the guesses that can be proved."""
-    exponents = [
-        f
-        for f in structure.logarithms
-        if not any(x.is_index or x.kind == "log" for x in f.free | set(f.atoms))
-    ]
-    exponents = [f for f in exponents if structure.goal.free >= f.free][:MOST_EXPONENTS]
+    samples = structure.scene.samples
+    stated = [x.operands[0].form for x in structure.scene.parts if x.op == "exp"]
+    exponents = unique(f for f in [*stated, *structure.logarithms] if f and _is_level(f))[:MOST_EXPONENTS]
     levels = unique(f.scaled(share * way) for share in (HALF, 1) for f in exponents for way in (1, -1))
     for index in structure.weights:
         for z in structure.scores(index):
@@ -32,9 +29,10 @@ def guessed_orders(structure: Structure, prove: Callable[[Poly], Fact | None]) -
             for k in structure.fixed:
                 if k.kind == "position" and k.length is index.length:
                     lead, mask = renamed(z, index, k) - z, facts.apart(index, k).form
-                    families.append([mask * (lead - c) for c in levels[::-1]])
+                    families.append([mask * (lead - c) for c in levels])
             for guesses in families:
-                proofs = (_proved(structure, guess, index, prove) for guess in guesses)
+                plausible = sorted(filter(samples.may_be_nonnegative, guesses), key=samples.typical)
+                proofs = (_proved(guess, index, prove) for guess in plausible[:2])
                 yield from itertools.islice(filter(None, proofs), 1)
 
 
@@ -45,11 +43,11 @@ def _is_bounded(structure: Structure, z: Poly, index: Atom) -> bool:
     return is_plain or not structure.logarithms or any(term_ratio(z, f) for f in given)
 
 
-def _proved(
-    structure: Structure, guess: Poly, index: Atom, prove: Callable[[Poly], Fact | None]
-) -> Fact | None:
-    if not structure.scene.samples.may_be_nonnegative(guess):
-        return None
+def _is_level(f: Poly) -> bool:
+    return not any(x.is_index or x.kind == "log" for x in f.free | set(f.atoms))
+
+
+def _proved(guess: Poly, index: Atom, prove: Callable[[Poly], Fact | None]) -> Fact | None:
     anywhere = generic(index.length)
     proof = prove(f := renamed(guess, index, anywhere))
     return proof and facts.shown(f, proof).at(anywhere, index)

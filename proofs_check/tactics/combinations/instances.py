@@ -13,9 +13,10 @@ from proofs_check.checker.signs import NONNEGATIVE, NONZERO, POSITIVE
 from proofs_check.checker.terms import UNITY, Atom, Poly, constant, renamed, single, summed
 from proofs_check.tactics.combinations import facts, library
 from proofs_check.tactics.combinations.facts import Fact
-from proofs_check.tactics.combinations.forms import at_place, of
+from proofs_check.tactics.combinations.forms import at_place
 from proofs_check.tactics.combinations.pages import Page
 from proofs_check.tactics.combinations.scenes import Scene
+from proofs_check.tactics.polynomials import alone
 
 
 class Vector(NamedTuple):
@@ -35,9 +36,9 @@ def call(page: Page, name: str, arguments: Sequence[Argument]) -> str:
             if isinstance(member, Poly):
                 return page.vector(member, place)
             return f"transpose([{', '.join(page.vector(f, place) for f in member)}])"
-        if isinstance(argument, tuple):
-            return f"[{', '.join(map(page.formula, argument))}]"
-        return page.formula(of(argument) if isinstance(argument, Atom) else argument)
+        if isinstance(argument, Atom | Poly):
+            return page.formula(alone(argument) if isinstance(argument, Atom) else argument)
+        return f"[{', '.join(map(page.formula, argument))}]"
 
     return f"{name}({', '.join(map(text, arguments))})"
 
@@ -88,9 +89,8 @@ class Reader:
     def read(self, node: Any, **places: Any) -> Any:
         match node:
             case ast.Name(name):
-                return (
-                    places.get(name, self.names.get(name)) if node.number is None else constant(node.number)
-                )  # type: ignore[attr-defined]
+                number = vars(node)["number"]
+                return (self.names | places)[name] if number is None else constant(number)
             case ast.UnaryOp(ast.USub(), operand):
                 return self.read(operand, **places).scaled(-1)
             case ast.BinOp(left, op, right):
@@ -147,7 +147,7 @@ class Reader:
                     else abs_form(x)
                 )
             case "sqrt":
-                return power_form(context, of(x) if isinstance(x, Atom) else x, NONNEGATIVE, HALF)
+                return power_form(context, alone(x) if isinstance(x, Atom) else x, NONNEGATIVE, HALF)
             case "log":
                 return log_form(context, x)
         return exp_form(x) if name == "exp" else single(name, x)

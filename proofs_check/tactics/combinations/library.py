@@ -31,7 +31,7 @@ def reals(*names: str) -> dict[str, str]:
 
 
 def lemma(label: str, domains: dict[str, str], fact: str, *proof: Any, **rest: Any) -> dict[str, Any]:
-    """A step that is only text shows the fact by that expression."""
+    """The label names the lemma to a reader. A step that is only text shows the fact by that expression."""
     left, right = re.split(" <=? ", fact)
     gap = right if left == "0" else f"{right} - ({left})"
     steps = [{"show": gap, "by": step} if isinstance(step, str) else step for step in proof]
@@ -75,13 +75,13 @@ LIBRARY: dict[str, dict[str, Any]] = {
         assume=["b**2 < a**2"],
     ),
     "between": lemma(
-        "what lies between positive numbers is positive",
+        "positivity of a mixture",
         {"t": "interval(0, 1)", "a": "positive", "b": "positive"},
         "0 < (1 - t)*a + t*b",
         {"cases": "t > 0", "then": [{"show": "(1 - t)*a + t*b"}], "else": [{"show": "(1 - t)*a + t*b"}]},
     ),
     "xlogx_tangent": lemma(
-        "x·log x lies above its tangents",
+        "the tangent to x·log x",
         {"a": NONNEGATIVE, "b": "positive"},
         "a*log(b) + a - b <= xlogx(a)",
         {
@@ -91,7 +91,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
         },
     ),
     "xlogx_parabola": lemma(
-        "log x ≤ x − 1, times a weight that may be zero",
+        "log x ≤ x − 1",
         {"a": NONNEGATIVE, "b": "positive"},
         "xlogx(a) <= a*log(b) + a**2/b - a",
         {
@@ -107,7 +107,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
         total(total("w[i]*w[j]*(u[i]*v[j] - u[j]*v[i])**2", "j")) + "/2",
     ),
     "inner_product": lemma(
-        "the Cauchy–Schwarz inequality for norms",
+        "the Cauchy–Schwarz inequality",
         {**N, "u": VECTOR, "v": VECTOR},
         "dot(u, v) <= sqrt(dot(u, u))*sqrt(dot(v, v))",
         {
@@ -117,46 +117,46 @@ LIBRARY: dict[str, dict[str, Any]] = {
         "by_squares(sqrt(dot(u, u))*sqrt(dot(v, v)), dot(u, v))",
     ),
     "entry_below_norm": lemma(
-        "no entry exceeds the norm",
+        "the bound ℓ∞ ≤ ℓ₂",
         {**N, "v": VECTOR, "k": "indices(n)"},
         "v[k] <= sqrt(dot(v, v))",
         {"show": total("(0 if i == k else 1)*v[i]**2")},
         "by_squares(sqrt(dot(v, v)), v[k])",
     ),
     "term_below_sum": lemma(
-        "a sum is at least each of its terms",
+        "the bound of a term by its sum",
         {**N, "u": f"vectors(n, {NONNEGATIVE})", "k": "indices(n)"},
         f"u[k] <= {total('u[i]')}",
         total("(0 if i == k else 1)*u[i]"),
     ),
     "norm_below_sum": lemma(
-        "the Euclidean norm is at most the sum of the sizes",
+        "the bound ℓ₂ ≤ ℓ₁",
         {**N, "v": VECTOR},
         f"sqrt(dot(v, v)) <= {total('abs(v[i])')}",
         {"show": total(total("(0 if i == j else 1)*abs(v[i])*abs(v[j])", "j"))},
         f"by_squares({total('abs(v[i])')}, sqrt(dot(v, v)))",
     ),
     "range_below_sum": lemma(
-        "two entries differ by at most the sum of the sizes",
+        "the ℓ₁ bound on a range",
         TWO_PLACES,
         f"v[k] - v[l] <= {total('abs(v[i])')}",
         total(f"abs(v[i])*(1 - {MARKS}*sign(v[i]))"),
     ),
     "range_below_norm": lemma(
-        "two entries differ by at most √2 times the norm",
+        "the ℓ₂ bound on a range",
         TWO_PLACES,
         "(v[k] - v[l])**2 <= 2*dot(v, v)",
         f"2*{total(f'(v[i] - {MARKS}*(v[k] - v[l])/2)**2')} + (1 if k == l else 0)*(v[k] - v[l])**2",
     ),
     "range_below_norm_root": lemma(
-        "two entries differ by at most √2 times the norm",
+        "the ℓ₂ bound on a range",
         TWO_PLACES,
         "v[k] - v[l] <= sqrt(2*dot(v, v))",
         {"show": "sqrt(2*dot(v, v))**2 - (v[k] - v[l])**2", "by": "range_below_norm(n, v, k, l)"},
         "by_squares(sqrt(2*dot(v, v)), v[k] - v[l])",
     ),
     "distance_to_vertex": lemma(
-        "the distance of weights from a single place",
+        "the ℓ₁ distance to a vertex",
         {**N, "p": WEIGHTS, "k": "indices(n)"},
         f"{total('abs(p[i] - (1 if i == k else 0))')} <= 2*(1 - p[k])",
         {"show": "1 - p[k]", "by": total("(0 if i == k else 1)*p[i]")},
@@ -164,21 +164,21 @@ LIBRARY: dict[str, dict[str, Any]] = {
         total("(0 if i == k else 1)*(1 - s[i])*p[i] + (1 if i == k else 0)*(1 + s[i])*known(1 - p[k])"),
     ),
     "entry_to_vertex": lemma(
-        "no weight is further from a single place than the weight of that place",
+        "the ℓ∞ distance to a vertex",
         {**N, "p": WEIGHTS, "k": "indices(n)", "l": "indices(n)", "s": "interval(-1, 1)"},
         "s*(p[l] - (1 if l == k else 0)) <= 1 - p[k]",
         f"(0 if l == k else 1)*({total('(0 if i == k else 1)*(0 if i == l else 1)*p[i]')} + (1 - s)*p[l])"
         f" + (1 if l == k else 0)*(1 + s)*{REST}",
     ),
     "square_to_vertex": lemma(
-        "the squared Euclidean distance of weights from a single place",
+        "the ℓ₂ distance to a vertex",
         {**N, "p": WEIGHTS, "k": "indices(n)"},
         f"{SQUARE_TO_VERTEX} <= 2*(1 - p[k])**2",
         {"let": {"u": vector("(0 if i == k else 1)*p[i]")}},
         total(total("(0 if i == j else 1)*u[i]*u[j]", "j")),
     ),
     "square_to_vertex_root": lemma(
-        "the Euclidean distance of weights from a single place",
+        "the ℓ₂ distance to a vertex",
         {**N, "p": WEIGHTS, "k": "indices(n)"},
         f"sqrt({SQUARE_TO_VERTEX}) <= sqrt(2)*(1 - p[k])",
         {"show": "1 - p[k]", "by": REST},
@@ -186,7 +186,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
         f"by_squares(sqrt(2)*known(1 - p[k]), sqrt({SQUARE_TO_VERTEX}))",
     ),
     "variance_near_vertex": lemma(
-        "a variance is small if one place has most of the weight",
+        "the variance near a vertex",
         {**N, "p": WEIGHTS, "v": VECTOR, **reals("a", "b"), "k": "indices(n)"},
         f"{covariance('p', 'v', 'v')} <= (1 - p[k])*(b - a)**2",
         "(dot(p, v) - v[k])**2 + "
@@ -197,7 +197,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
         assume=[within("v[i]", "a", "b")],
     ),
     "normalised_distance": lemma(
-        "normalising two positive vectors at most doubles their relative distance",
+        "the stability of normalising",
         {**N, "u": "vectors(n, positive)", "v": "vectors(n, positive)"},
         f"{total('abs(u[i]/sum(u) - v[i]/sum(v))')} <= 2*{total('abs(u[i] - v[i])')}/sum(u)",
         {"let": {"s": vector("-sign(v[i]/sum(v) - u[i]/sum(u))"), "r": vector("-sign(v[i] - u[i])")}},
@@ -205,7 +205,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
         f" + {total(total('v[j]*abs(u[i] - v[i])*(1 + s[j]*r[i])', 'j'))}/sum(u)/sum(v)",
     ),
     "variance": lemma(
-        "a variance is not negative",
+        "positivity of the variance",
         {**N, "p": WEIGHTS, "v": VECTOR},
         f"0 <= {covariance('p', 'v', 'v')}",
         total("p[i]*(v[i] - dot(p, v))**2"),
@@ -218,14 +218,14 @@ LIBRARY: dict[str, dict[str, Any]] = {
         assume=[within("v[i]", "a", "b")],
     ),
     "variance_below_norm": lemma(
-        "the Jacobian of softmax has norm at most ½",
+        "the ℓ₂ bound on a variance",
         {**N, "p": WEIGHTS, "v": VECTOR},
         f"{covariance('p', 'v', 'v')} <= dot(v, v)/2",
         f"{total('v[i]**2*(1 - 2*p[i])**2')}/2"
         f" + {total(total('(0 if i == j else 1)*p[i]*p[j]*(v[i] + v[j])**2', 'j'))}/2",
     ),
     "jacobian_norm": lemma(
-        "the Jacobian of softmax shrinks every vector to at most half",
+        "the norm of softmax's Jacobian",
         {**N, "p": WEIGHTS, "v": VECTOR},
         "dot(u, u) <= dot(v, v)/4",
         f"variance(n, p, {vector('v[i] - 2*u[i]')})/2 + 2*variance_below_norm(n, p, u)"
@@ -257,7 +257,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
         assume=[within("v[i]", "a", "b")],
     ),
     "distance_squared": lemma(
-        "the squared Euclidean distance of weights, against their ℓ₁ distance",
+        "the bound of ℓ₂ by total variation",
         {**N, "p": WEIGHTS, "q": WEIGHTS},
         f"{total('(p[i] - q[i])**2')} <= {DISTANCE}**2/2",
         {"let": {"s": vector("sign(q[i] - p[i])"), "a": vector("abs(p[i] - q[i])")}},
@@ -273,7 +273,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
         assume=[within("v[i]", "a", "b")],
     ),
     "smoothness": lemma(
-        "log-sum-exp is ½-smooth",
+        "smoothness of log-sum-exp",
         SCORES,
         "logsumexp(x) <= logsumexp(y) + dot(q, d) + dot(d, d)/4",
         ON_THE_WAY,
@@ -282,7 +282,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
         let=CHANGE,
     ),
     "cocoercivity": lemma(
-        "softmax is co-coercive",
+        "co-coercivity of softmax",
         SCORES,
         "2*dot(u, u) <= dot(u, d)",
         ON_THE_WAY,
@@ -291,14 +291,14 @@ LIBRARY: dict[str, dict[str, Any]] = {
         let=CHANGE | {"u": vector("p[i] - q[i]")},
     ),
     "softmax_lipschitz": lemma(
-        "softmax is ½-Lipschitz",
+        "softmax's Lipschitz bound",
         SCORES,
         f"{total('(p[i] - q[i])**2')} <= dot(d, d)/4",
         f"cocoercivity(n, x, y) + {total('(d[i]/2 - p[i] + q[i])**2')}",
         let=CHANGE,
     ),
     "softmax_lipschitz_root": lemma(
-        "softmax is ½-Lipschitz",
+        "softmax's Lipschitz bound",
         SCORES,
         f"sqrt({total('(p[i] - q[i])**2')}) <= sqrt(dot(d, d))/2",
         {
@@ -309,7 +309,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
         let=CHANGE,
     ),
     "softmax_ratio": lemma(
-        "a change of the scores multiplies a weight by at most exp of its range",
+        "softmax's ratio bound",
         {**SCORES, **reals("a", "b"), "k": "indices(n)"},
         "p[k] <= exp(b - a)*q[k]",
         total("p[k]*q[i]*(tangent(b - d[k] + d[i] - a) + known(b - d[k]) + known(d[i] - a))"),
@@ -317,7 +317,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
         assume=[within("d[i]", "a", "b")],
     ),
     "softmax_mean": lemma(
-        "a change of the scores moves a mean by at most a quarter of the product of the ranges",
+        "the stability of a softmax mean",
         {**SCORES, "v": VECTOR, **reals("a", "b", "low", "high")},
         "dot(p, v) - dot(q, v) <= (b - a)*(high - low)/4",
         ON_THE_WAY,
@@ -327,7 +327,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
         assume=[within("d[i]", "a", "b"), within("v[i]", "low", "high")],
     ),
     "softmax_distance": lemma(
-        "a change of the scores moves softmax by at most half its range, in ℓ₁",
+        "softmax's ℓ₁ bound",
         {**SCORES, **reals("a", "b")},
         f"{DISTANCE} <= (b - a)/2",
         f"softmax_mean(n, x, y, {vector('sign(p[i] - q[i])')}, a, b, -1, 1)",
@@ -335,7 +335,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
         assume=[within("d[i]", "a", "b")],
     ),
     "pinsker_term": lemma(
-        "a rational bound on one term of a divergence",
+        "Pinsker's termwise bound",
         {"a": "positive", "b": "positive"},
         "3*(a - b)**2/(a + 2*b)/2 <= a*log(a/b) - a + b",
         {"let": {"u": "lambda t: between(t, b, a)"}},
@@ -377,7 +377,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
         let={"d": DIVERGENCE},
     ),
     "softmax_contraction": lemma(
-        "Birkhoff's bound: a total variation is at most tanh of a quarter of the range of the change",
+        "softmax's tanh bound",
         {**SCORES, **reals("a", "b")},
         f"(g + 1)*{DISTANCE}/2 <= g - 1",
         {"let": {"r": vector("(1 + sign(p[i] - q[i]))/2"), "u": f"{DISTANCE}/2"}},
@@ -398,7 +398,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
         assume=[within("d[i]", "a", "b")],
     ),
     "exp_below_parabola": lemma(
-        "a parabola above exp, up to 1",
+        "a quadratic bound on exp",
         {"a": "interval(0, 1)"},
         "exp(a) <= 1 + a + a**2",
         {
@@ -408,13 +408,13 @@ LIBRARY: dict[str, dict[str, Any]] = {
         "exp(a)*known((1 + a + a**2)*exp(-a) - 1)",
     ),
     "decay_below_parabola": lemma(
-        "three terms of the series of exp(−a)",
+        "Taylor's bound on exp",
         {"a": NONNEGATIVE},
         "exp(-a) <= 1 - a + a**2/2",
         "line(lambda t: (t*a)**2/2 - t*a - exp(-t*a), lambda t: a*tangent(-t*a))",
     ),
     "exp_above_parabola": lemma(
-        "three terms of the series of exp",
+        "Taylor's bound on exp",
         {"a": NONNEGATIVE},
         "1 + a + a**2/2 <= exp(a)",
         "line(lambda t: exp(t*a) - t*a - (t*a)**2/2, lambda t: a*tangent(t*a))",
@@ -435,14 +435,14 @@ def _for_rows(d: int) -> dict[str, dict[str, Any]]:
     signed_row = "[sign(c[{0}])*x for x in V[{0}]]".format
     return {
         f"inner_product_{d}": lemma(
-            "the Cauchy–Schwarz inequality for norms",
+            "the Cauchy–Schwarz inequality",
             dict.fromkeys("uv", f"vectors({d})"),
             "dot(u, v) <= sqrt(dot(u, u))*sqrt(dot(v, v))",
             {"show": "(sqrt(dot(u, u))*sqrt(dot(v, v)))**2 - dot(u, v)**2", "by": lagrange},
             "by_squares(sqrt(dot(u, u))*sqrt(dot(v, v)), dot(u, v))",
         ),
         f"combination_norm_{d}": lemma(
-            "the triangle inequality for a combination of rows",
+            "the triangle inequality",
             {**N, "c": VECTOR, "V": f"vectors(n, vectors({d}))", "r": "reals"},
             f"{norm} <= r*{mass}",
             {"show": "r", "by": f"known(r - {row_norm(0)}) + {row_norm(0)}"},

@@ -27,7 +27,11 @@ def _gap(scene: Scene) -> str:
 
 
 def is_left_to_limit(scene: Scene) -> bool:
-    """Whether positive weights lose nothing, since no hypothesis says more of them than their domain."""
+    """Whether positive weights would help, and lose nothing, since no hypothesis says more of them."""
+    if not any(
+        x.kind in ("log", "xlogx") for f in inner_forms(scene.goal, scene.second_index) for x in f.atoms
+    ):
+        return False
     names = {f"{name}[{{}}]" for name in _vanishing_weights(scene)}
     conditions = (fact.form for fact in scene.hypotheses if len(fact.form) > 1)
     return bool(names) and not any(

@@ -23,7 +23,6 @@ from proofs_check.tactics.combinations.forms import (
     generics,
     inner_forms,
     linear_in,
-    of,
     reciprocal,
     substituted,
     unique,
@@ -32,6 +31,7 @@ from proofs_check.tactics.combinations.instances import call
 from proofs_check.tactics.combinations.pages import Page
 from proofs_check.tactics.combinations.reductions import Claim, Route
 from proofs_check.tactics.combinations.structure import Structure
+from proofs_check.tactics.polynomials import alone
 
 HIGHEST_ORDER, MOST_LINES, MOST_TERMS = 3, 12, 60
 CURVED = ("exp", "log", "sin", "cos", "erf")
@@ -53,7 +53,9 @@ def _starts(structure: Structure) -> Iterator[Start]:
     arrays = {x.args[0]: x for x in atoms if x.kind in ("entry", "weight") and structure.of_kind("sum")}
     for x in numbers:
         if x.free & curved:
-            for begin in unique([*_ends(structure, x), Poly(), ONE, *(of(y) for y in numbers if y is not x)]):
+            for begin in unique(
+                [*_ends(structure, x), Poly(), ONE, *(alone(y) for y in numbers if y is not x)]
+            ):
                 yield {x: begin}.get
     if len(numbers) > 1:
         yield dict.fromkeys(numbers, Poly()).get
@@ -83,8 +85,8 @@ def _towards(root: Atom, twin: Atom, bounds: dict[Atom, Poly]) -> Start:
         if x.kind not in ("entry", "weight") or x.args[0] is not root:
             return bounds.get(x)
         if twin is not root:
-            return of(atom(x.kind, twin, *x.args[1:]))
-        return of(x.args[-1].length, -1) if x.kind == "weight" else Poly()
+            return alone(atom(x.kind, twin, *x.args[1:]))
+        return alone(x.args[-1].length, -1) if x.kind == "weight" else Poly()
 
     return start
 
@@ -93,13 +95,13 @@ class Line:
     def __init__(self, claim: Claim, start: Start) -> None:
         self.claim, self.context = claim, Context(claim.scene.context)
         self.t = t = atom("variable", "t", next(serials), "real")
-        self.inside = [facts.known(of(t), POSITIVE), facts.known(ONE - of(t), POSITIVE)]
+        self.inside = [facts.known(alone(t), POSITIVE), facts.known(ONE - alone(t), POSITIVE)]
         for fact in self.inside:
             self.context.learn(fact.form, POSITIVE)
         self.plain = Context(self.context)  # which takes nothing for granted
 
         def moved(x: Atom) -> Poly | None:
-            return None if (begin := start(x)) is None else begin + of(t) * (of(x) - begin)
+            return None if (begin := start(x)) is None else begin + alone(t) * (alone(x) - begin)
 
         self.derivatives = [substituted(self.context, claim.form, moved)]
 

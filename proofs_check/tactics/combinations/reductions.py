@@ -18,20 +18,17 @@ from proofs_check.tactics.combinations.facts import Fact
 from proofs_check.tactics.combinations.forms import (
     ONE,
     linear_in,
-    multiplied_out,
-    of,
     reciprocal,
     split,
     substituted,
     summand,
     term_ratio,
     unique,
-    unit,
 )
 from proofs_check.tactics.combinations.instances import cite
 from proofs_check.tactics.combinations.scenes import Scene
 from proofs_check.tactics.combinations.structure import Structure
-from proofs_check.tactics.polynomials import common_monomial, factorised
+from proofs_check.tactics.polynomials import alone, common_monomial, factorised, multiplied_out, of_monomial
 
 
 class Claim(NamedTuple):
@@ -94,13 +91,13 @@ def positive_arguments(claim: Claim, structure: Structure) -> Iterator[Route]:
 
 def halves(claim: Claim, structure: Structure) -> Iterator[Route]:
     """a − |b| ≥ 0 follows from a ± b ≥ 0."""
-    inside = [(of(x), i) for x in structure.of_kind("sign") if (i := structure.index_of(of(x)))]
+    inside = [(alone(x), i) for x in structure.of_kind("sign") if (i := structure.index_of(alone(x)))]
     places = [(f, i, k) for f, i in inside for k in structure.fixed if k.length is i.length and k in f.free]
     taken_out = {x for place in places for x in renamed(*place).atoms}  # of a sum, to which they belong
     for x in claim.form.atoms if not claim.is_strict else ():
         if x.kind == "sign" and x not in taken_out:
             a, b = linear_in(claim.form, x)
-            if not claim.scene.samples.may_be_nonnegative((of(x) * b).scaled(-1)):
+            if not claim.scene.samples.may_be_nonnegative((alone(x) * b).scaled(-1)):
                 continue
 
             def conclude(up: Fact, down: Fact, x: Atom = x) -> Fact:
@@ -132,10 +129,10 @@ def without_divisors(claim: Claim, structure: Structure) -> Iterator[Route]:
 def factors(claim: Claim, structure: Structure) -> Iterator[Route]:
     """Prove the sign of each factor."""
     scene, shared = claim.scene, common_monomial(claim.form)
-    found = factorised(claim.form * reciprocal(unit(shared)))[1]
+    found = factorised(claim.form * reciprocal(of_monomial(shared)))[1]
     if sum(count for g, count in found if len(g) > 1) < 2 or claim.is_strict:
         return
-    found.append((unit(frozenset(pair for pair in shared if scene.sign(pair[0]) != POSITIVE)), 1))
+    found.append((of_monomial(frozenset(pair for pair in shared if scene.sign(pair[0]) != POSITIVE)), 1))
     odd = [g if scene.samples.may_be_nonnegative(g) else g.scaled(-1) for g, count in found if count % 2]
     even = [facts.square(g ** (count // 2)) for g, count in found if count > 1]
     scale = term_ratio(claim.form, reduce(Poly.__mul__, odd + [fact.form for fact in even]))
@@ -150,18 +147,20 @@ def squares(claim: Claim, structure: Structure) -> Iterator[Route]:
     scene, f = claim.scene, claim.form
 
     def has_root(monomial: Monomial) -> bool:
-        return any(k % 1 and x.kind not in ("exp", "integer") for x, k in monomial)
+        roots = (x for x, k in monomial if k % 1 and x.kind not in ("exp", "integer"))
+        return any(x.kind != "sum" or not structure.is_normaliser(x) for x in roots)
 
     if not any(map(has_root, f.terms)):
         return
     larger = [
         split(f, lambda m, c: c > 0 and has_root(m))[0],
         split(f, lambda m, c: c > 0 or not has_root(m))[0],
-        split(f, lambda m, c: c > 0 and scene.is_nonnegative(unit(m)))[0],
+        split(f, lambda m, c: c > 0 and scene.is_nonnegative(of_monomial(m)))[0],
     ]
     for a in unique(larger):
         b = a - f
-        if a and b and len(a) + len(b) <= 12:
+        is_simpler = sum(map(has_root, (a * a - b * b).terms)) < sum(map(has_root, f.terms))
+        if a and b and len(a) + len(b) <= 12 and is_simpler:
 
             def conclude(positive: Fact, difference: Fact, a: Poly = a, b: Poly = b) -> Fact:
                 given = [facts.shown(a * a - b * b, difference), *[positive] * (not scene.is_nonnegative(a))]
@@ -184,11 +183,13 @@ def exponentials(claim: Claim, structure: Structure) -> Iterator[Route]:
         or len({frozenset(q.terms) for q in cofactors}) > 1
     ):
         return
-    scale = unit(next(iter(cofactors[0].terms))).scaled(min(max(c, -c) for q in cofactors for _, c in q))
+    scale = of_monomial(next(iter(cofactors[0].terms))).scaled(
+        min(max(c, -c) for q in cofactors for _, c in q)
+    )
     if scene.is_positive(scale):
         t = (f * reciprocal(scale)).scaled(-1)
         (ratio,) = exp_form(t).terms
-        divisor = unit(frozenset((x, -k) for x, k in ratio if k < 0))
+        divisor = of_monomial(frozenset((x, -k) for x, k in ratio if k < 0))
 
         def conclude(fact: Fact) -> Fact:
             rest = scene.evident(reciprocal(divisor)) * facts.shown(fact.form, fact)

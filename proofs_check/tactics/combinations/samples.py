@@ -135,6 +135,9 @@ class Samples:
         value, error = self.estimate(f)
         return not np.any(value < -100 * error - 1e-200)
 
+    def typical(self, f: Poly) -> float:
+        return float(np.nan_to_num(self.estimate(f).value).sum())
+
     def estimate(self, f: Poly) -> Estimate:
         value = error = 0.0
         for monomial, coefficient in f:

@@ -23,8 +23,9 @@ from proofs_check.checker.signs import (
 from proofs_check.checker.terms import Atom, Monomial, Poly, constant, generic, renamed, total
 from proofs_check.tactics.combinations import facts
 from proofs_check.tactics.combinations.facts import Fact
-from proofs_check.tactics.combinations.forms import generics, primitive, root_of_term, unit
+from proofs_check.tactics.combinations.forms import generics, primitive, root_of_term
 from proofs_check.tactics.combinations.samples import Samples
+from proofs_check.tactics.polynomials import of_monomial
 from proofs_check.tactics.tasks import Task
 
 PLAIN_KINDS = ("variable", "entry", "weight", "exp", "integer")
@@ -102,7 +103,7 @@ class Scene:
 
     def total_of(self, monomial: Monomial, index: Atom) -> Poly:
         if (monomial, index) not in self.totals:
-            self.totals[monomial, index] = total(unit(monomial), index)
+            self.totals[monomial, index] = total(of_monomial(monomial), index)
         return self.totals[monomial, index]
 
     def is_multiplier(self, f: Poly) -> bool:

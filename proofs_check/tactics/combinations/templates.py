@@ -15,17 +15,16 @@ from proofs_check.tactics.combinations.forms import (
     ONE,
     direction,
     linear_in,
-    of,
     powers,
     primitive,
     quotient,
     reciprocal,
     root_of_term,
     unique,
-    unit,
     varying,
 )
 from proofs_check.tactics.combinations.structure import Structure, distinct
+from proofs_check.tactics.polynomials import alone, of_monomial
 
 MOST_LOGARITHMS, MOST_VECTORS, MOST_SQUARES = 12, 6, 80
 LONGEST = 7  # terms of what is squared, or of where a tangent is taken
@@ -92,7 +91,7 @@ def _growths(structure: Structure, orders: list[Fact]) -> Iterator[Fact]:
     """From h ≥ 0, the fact exp(c·h) ≥ 1, for scales c that make it speak of the goal's exponentials."""
     for fact in orders:
         h, mask = fact.form, None
-        if same := next((x for x in h.atoms if x.kind == "same" and structure.index_of(of(x))), None):
+        if same := next((x for x in h.atoms if x.kind == "same" and structure.index_of(alone(x))), None):
             h, mask = linear_in(h, same)[0], facts.apart(*same.args)
         for scale in _scales(structure, h):
             grown = facts.tangent(scale * h) + structure.scene.evident(scale) * fact
@@ -114,7 +113,7 @@ def _thresholds(structure: Structure) -> Iterator[Fact]:
 
 
 def _is_condition(structure: Structure, sign: Atom) -> bool:
-    return any(x.op == "sign" and f == of(sign) for x, f in structure.parts)
+    return any(x.op == "sign" and x.form and x.form.shape == alone(sign).shape for x in structure.scene.parts)
 
 
 def _leaks(structure: Structure, grown: Fact, lead: Poly, index: Atom, k: Atom) -> Iterator[Fact]:
@@ -125,7 +124,7 @@ def _leaks(structure: Structure, grown: Fact, lead: Poly, index: Atom, k: Atom) 
         if index not in leak.free and k not in leak.free:
             yield (sharp := (scene.evident(w) * grown).summed(index))
             rest = structure.others(scene.evident(w), index).at(index, k)
-            yield (plain := sharp + scene.evident(of(index.length) - ONE) * scene.evident(leak) * rest)
+            yield (plain := sharp + scene.evident(alone(index.length) - ONE) * scene.evident(leak) * rest)
             yield plain + scene.evident(leak)
 
 
@@ -147,9 +146,9 @@ def _scales(structure: Structure, h: Poly) -> list[Poly]:
         for x, k in powers(monomial)
         if x.kind == "exp"
     )
-    logarithms = [of(x) for x in h.atoms if x.kind == "log"]
+    logarithms = [alone(x) for x in h.atoms if x.kind == "log"]
     familiar = {monomial for f in [*exponents, *logarithms, ONE] for monomial in f.terms}
-    shapes = {unit(monomial).shape for monomial in familiar}
+    shapes = {of_monomial(monomial).shape for monomial in familiar}
     ratios = (f * reciprocal(Poly([(m, max(c, -c))])) for f in exponents + logarithms for m, c in h)
     scales = [
         scale
@@ -158,7 +157,7 @@ def _scales(structure: Structure, h: Poly) -> list[Poly]:
     ]
 
     def strangers(scale: Poly) -> int:
-        return sum(unit(monomial).shape not in shapes for monomial in (scale * h).terms)
+        return sum(of_monomial(monomial).shape not in shapes for monomial in (scale * h).terms)
 
     return sorted((scale for scale in scales if strangers(scale) < max(2, len(h) - 1)), key=strangers)[:4]
 
@@ -246,17 +245,17 @@ def _completions(structure: Structure) -> list[Poly]:
         terms.append((monomial, Fraction(coefficient)))
         for x, exponent in powers(monomial):
             if x in structure.sums and exponent >= 1:
-                ((inside, _),) = unit(monomial) * of(x, -1) * structure.opened(x)[1]
+                ((inside, _),) = of_monomial(monomial) * alone(x, -1) * structure.opened(x)[1]
                 terms.append((inside, Fraction(coefficient)))
     found = []
     for (square, c), (cross, d) in itertools.permutations(terms[:24], 2):
-        if c < 0 or not structure.scene.is_nonnegative(unit(square)):
+        if c < 0 or not structure.scene.is_nonnegative(of_monomial(square)):
             continue
-        if d > 0 and structure.scene.is_nonnegative(unit(cross)):
+        if d > 0 and structure.scene.is_nonnegative(of_monomial(cross)):
             continue
         ratio = quotient(cross, square)
-        b = unit(frozenset(pair for pair in ratio if pair[1] > 0))
-        a = unit(frozenset((x, -k) for x, k in ratio if k < 0))
+        b = of_monomial(frozenset(pair for pair in ratio if pair[1] > 0))
+        a = of_monomial(frozenset((x, -k) for x, k in ratio if k < 0))
         if structure.scene.is_defined(quotient(square, next(iter((a * a).terms)))):
             found += [a + b * constant(r) for r in (d / c / 2, 1 if d > 0 else -1)]
     return sorted(unique(map(primitive, found)), key=lambda f: sum(map(len, f.terms)))

@@ -20,10 +20,11 @@ from proofs_check.checker.terms import UNITY, Atom, Poly, renamed
 from proofs_check.checker.vectors import Family
 from proofs_check.tactics.combinations import facts
 from proofs_check.tactics.combinations.facts import Fact
-from proofs_check.tactics.combinations.forms import of, unique
+from proofs_check.tactics.combinations.forms import unique
 from proofs_check.tactics.combinations.instances import Argument, Vector, call
 from proofs_check.tactics.combinations.pages import Page
 from proofs_check.tactics.combinations.structure import Structure
+from proofs_check.tactics.polynomials import alone
 
 MOST_INSTANCES, MOST_OPTIONS = 40, 8
 
@@ -101,7 +102,7 @@ def _options(structure: Structure, domain: ast.expr, chosen: dict[str, Any]) -> 
         case ast.Call(ast.Name("indices" | "simplex" | "vectors")):
             return []
     numbers: list[Poly] = [
-        of(x) for x in structure.of_kind("variable", "entry") if x not in structure.lengths
+        alone(x) for x in structure.of_kind("variable", "entry") if x not in structure.lengths
     ]
     numbers += structure.logarithms + [f for _, f in structure.parts if len(f) < 3]
     return [f for f in numbers if not structure.index_of(f)]

@@ -27,14 +27,13 @@ from proofs_check.tactics.combinations.forms import (
     divides,
     generics,
     linear_in,
-    of,
     powers,
     quotient,
     reciprocal,
     split,
     unique,
-    unit,
 )
+from proofs_check.tactics.polynomials import alone, of_monomial
 from proofs_check.tactics.writing import Writer
 
 
@@ -196,7 +195,7 @@ class Wording(Writer):
             f = _contracted(f, body_at(index, index), lambda index=index: self._peak(index))  # type: ignore[misc]
         for x in f.atoms:
             if x.kind == "sign" and is_plain_size(x):
-                f = _contracted(f, of(x) * x.args[0], lambda x=x: _word(f"abs({self.poly(x.args[0])})"))  # type: ignore[misc]
+                f = _contracted(f, alone(x) * x.args[0], lambda x=x: _word(f"abs({self.poly(x.args[0])})"))  # type: ignore[misc]
         groups: dict[Any, list[tuple[Monomial, Number]]] = {}
         for monomial, coefficient in f:
             rest, sums = _averages(monomial)
@@ -206,7 +205,9 @@ class Wording(Writer):
             )
         shared = frozenset.intersection(*f.terms) if len(groups) > 2 else UNITY
         if shared and not any(x.kind in ("sum", "exp") for x, _ in shared):
-            return product(1, [self._terms(unit(shared)), self.poly(Poly((m - shared, c) for m, c in f))])
+            return product(
+                1, [self._terms(of_monomial(shared)), self.poly(Poly((m - shared, c) for m, c in f))]
+            )
         return joined([self._group(members) for members in groups.values()])
 
     def _conditional(self, f: Poly) -> str | None:
@@ -228,7 +229,10 @@ class Wording(Writer):
         change = _word(f"sqrt({self.poly(root.operands[0].form)})") * reciprocal(root.form)
         counts = ((Poly([pair]), 2 * dict(pair[0]).get(whole, 0)) for pair in f)
         return summed(
-            [g * (change if k > 0 else reciprocal(change)) ** (int(abs(k)) * (k % 1 == 0)) for g, k in counts]
+            [
+                g * (change if k > 0 else reciprocal(change)) ** (0 if k % 1 else abs(int(k)))
+                for g, k in counts
+            ]
         )
 
     def _group(self, members: list[tuple[Monomial, Number]]) -> str:
@@ -252,7 +256,7 @@ class Wording(Writer):
         for x, _ in powers(monomial):
             for index in indices if x.kind == "sum" else ():
                 if index.length is x.args[0].length and scores_of(x, index):
-                    ((weight, _),) = body_at(x, index) * of(x, -1)
+                    ((weight, _),) = body_at(x, index) * alone(x, -1)
                     if count := _times_in(weight, monomial):
                         monomial = quotient(monomial, frozenset((y, k * count) for y, k in weight))
                         text = raised(f"{self._softmax(x)}[{self.atom(index)}]", max(count, -count))
@@ -292,7 +296,7 @@ class Wording(Writer):
 
 def _word(text: str) -> Poly:
     """Finished text, as a factor."""
-    return of(atom("variable", text, 0, "word"))
+    return alone(atom("variable", text, 0, "word"))
 
 
 def renamed_all(f: Poly, renaming: dict[Atom, Atom]) -> Poly:
@@ -351,5 +355,5 @@ def _averages(monomial: Monomial) -> tuple[Monomial, list[tuple[Atom, Poly, Numb
                     inside.append((y, -times))
                     body = quotient(body, frozenset((z, k * times) for z, k in weight))
         rest = quotient(rest, frozenset((y, k * count) for y, k in inside))
-        found.append((x, term(inside) if inside else unit(frozenset()), count))
+        found.append((x, term(inside) if inside else of_monomial(frozenset()), count))
     return rest, found
