@@ -28,6 +28,7 @@ _MOVES = words("""
 _WRITES = ("append", "insert", "fill_diagonal", "put_along_axis", "broadcast_arrays")
 _ABOUT_SHAPES = ("shape", "ndim", "size", "result_type", "triu_indices_from", "tril_indices_from")
 _FOLDS = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min", "logaddexp": "logsumexp"}
+_NEUTRAL = {"sum": 0.0, "prod": 1.0, "max": -np.inf, "min": np.inf}
 _METHODS = words("""
     all any argmax argmin argsort clip cumprod cumsum diagonal dot max mean min prod ravel repeat round
     squeeze std sum swapaxes take trace var
@@ -131,8 +132,15 @@ def cast(values: Any, dtype: Any = None, *, copy: Any = True, order: Any = None)
 
 
 def _reduction(op: str) -> Callable[..., Any]:
-    def function(a: Any, axis: Any = None, *, keepdims: bool = False, initial: Any = None) -> Any:
-        result = kernels.reduced(op, entries_of(a), axis, keepdims)
+    def function(
+        a: Any, axis: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
+    ) -> Any:
+        entries = entries_of(a)
+        if where is not True:
+            if op not in _NEUTRAL:
+                refuse(f"np.{op} with where= has no exact version here")
+            entries = kernels.where(entries_of(where), entries, _NEUTRAL[op])
+        result = kernels.reduced(op, entries, axis, keepdims)
         if initial is not None:
             result = kernels.reduced(op, np.stack(np.broadcast_arrays(result, entries_of(initial))), 0)
         return result.astype(int)[()] if op.startswith("arg") else _handed(result)
@@ -227,6 +235,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "isposinf": lambda x: universal("equal", x, np.inf),
     "pad": _pad,
     "dot": _dot,
+    "vecdot": lambda a, b, axis=-1: np.multiply(a, b).sum(axis),
     "matmul": lambda a, b: Values(kernels.matmul(entries_of(a), entries_of(b))),
     "copyto": _copyto,
     "isclose": _is_close,

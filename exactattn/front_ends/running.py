@@ -29,7 +29,7 @@ def name_of(function: Any) -> str:
 
 def load_torch() -> Any:
     torch = require("torch", extra="pretrained")
-    import exactattn.front_ends.torch_modes  # noqa: F401
+    import exactattn.front_ends.torch_running  # noqa: F401
 
     return torch
 
@@ -51,16 +51,15 @@ def _in_numpy(function: Any, inputs: Sequence[Any]) -> Outputs:
     def wrapped(value: Any) -> Any:
         return Values(value.copy()) if is_entries(value) else value
 
-    with borrowed(function, stand_in, BUILT_INS):
+    with borrowed(function, stand_in, BUILT_INS), np.errstate(all="ignore"):
         output = stand_in(function)(*mapped(wrapped, list(inputs)))
         return _collected(output, lambda value: entries_of(value).copy())
 
 
 def _in_torch(function: Any, inputs: Sequence[Any], kinds: Sequence[Any]) -> Outputs:
-    from exactattn.front_ends import torch_modes
+    from exactattn.front_ends import torch_running
 
-    with borrowed(function, torch_modes.stand_in, torch_modes.BUILT_INS):
-        return torch_modes.run(function, inputs, kinds, _collected)  # type: ignore[no-any-return]
+    return torch_running.run_exactly(function, inputs, kinds, _collected)  # type: ignore[no-any-return]
 
 
 def run_on_floats(function: Any, arrays: Sequence[Any], kind: Any) -> Outputs:
@@ -68,9 +67,9 @@ def run_on_floats(function: Any, arrays: Sequence[Any], kind: Any) -> Outputs:
     with _explaining(function), borrowed(function), np.errstate(all="ignore"):
         if kind is None:
             return _collected(function(*(x.copy()[()] for x in arrays)), lambda x: np.array(x, dtype=float))
-        from exactattn.front_ends import torch_modes
+        from exactattn.front_ends import torch_running
 
-        return torch_modes.run_on_floats(function, arrays, kind, _collected)  # type: ignore[no-any-return]
+        return torch_running.run_on_floats(function, arrays, kind, _collected)  # type: ignore[no-any-return]
 
 
 def _collected(output: Any, convert: Callable[[Any], Any]) -> Outputs:

@@ -81,7 +81,7 @@ class _Walk:
                 value[key] = new
 
     def _function(self, function: FunctionType) -> None:
-        is_users = not is_library(function.__globals__.get("__name__"))
+        is_users = _is_followed(function.__globals__)
         for cell in function.__closure__ or ():
             with suppress(ValueError):
                 if is_users or isinstance(cell.cell_contents, FunctionType):  # as in a decorator
@@ -93,7 +93,7 @@ class _Walk:
         names = set(names_in(function.__code__))
         for name in names:
             value = self._name(function.__globals__, name, self._built_ins.get(name, _MISSING))
-            if isinstance(value, ModuleType) and not is_library(value.__name__):
+            if isinstance(value, ModuleType) and _is_followed(vars(value)):
                 for attribute in names & vars(value).keys():
                     self._name(vars(value), attribute, _MISSING)
 
@@ -138,10 +138,21 @@ def _parts(value: Any) -> list[Any]:
         members = (
             member for name, member in vars(value).items() if not name.startswith("__") or callable(member)
         )
-        return [] if is_library(value.__module__) else [*value.__bases__, *members]
+        return [*value.__bases__, *members] if _is_users(value) else []
     home = type(value).__module__
     is_open = is_module(value) or type(value) is SimpleNamespace or home.startswith("transformers.cache")
-    return [type(value), getattr(value, "__dict__", None)] if is_open or not is_library(home) else []
+    return [type(value), getattr(value, "__dict__", None)] if is_open or _is_users(type(value)) else []
+
+
+def _is_users(kind: type) -> bool:
+    return _is_followed(getattr(sys.modules.get(kind.__module__), "__dict__", {"__name__": kind.__module__}))
+
+
+def _is_followed(namespace: dict[str, Any]) -> bool:
+    """Whether a module is the user's. An installed one counts only if it works with NumPy."""
+    is_installed = "-packages" in str(namespace.get("__file__"))
+    uses_numpy = "np" in namespace or "numpy" in namespace
+    return not is_library(namespace.get("__name__")) and (uses_numpy or not is_installed)
 
 
 def is_module(value: Any) -> bool:

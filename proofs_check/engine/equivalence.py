@@ -113,6 +113,7 @@ class _Comparing:
         deadline = time.monotonic() + seconds
         if torch := sys.modules.get("torch"):
             torch.set_num_threads(1)  # Its pool of threads does not survive a fork.
+        np.seterr(all="ignore")  # Results may be infinite, and this process ends with the work.
         sides, places = self._tried_on_floats()
         try:
             self._traced = trace_pair(sides, self._variables)

@@ -83,6 +83,11 @@ def test_an_assertion_that_can_fail_bars_a_proof():
     assert result.verdict == "undecided" and "input takes, checked raised AssertionError" in result.reason
 
 
+def test_results_may_hold_the_same_infinities():
+    mask = np.triu(np.full((2, 2), -np.inf), 1)
+    assert equivalent(lambda x: x + mask, lambda x: np.where(np.tri(2), x, -np.inf), [(2, 2)]).holds
+
+
 def test_several_results_and_lone_numbers():
     result = equivalent(lambda x, c: (x, {"y": c * x}), lambda x, c: (x, {"y": c + x}), [(1,), ()])
     assert (result.verdict, result.place) == ("refuted", (1, "y", 0))

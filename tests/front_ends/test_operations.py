@@ -39,6 +39,7 @@ np.pad(x, ((1, 0), (0, 2)), constant_values=3.0), np.split(x, [1], 1)[1], np.bro
 np.array([x[0, 0], 1.0]), np.asarray([x, y]), np.full((2, 3), x[0]), np.zeros_like(x) + np.ones_like(y)
 np.apply_along_axis(np.cumsum, 0, x), np.apply_along_axis(np.max, 1, x), np.linalg.norm(x, axis=0) ** 2
 x * np.isclose(x, y, 0.5, 0.1), x * np.allclose(x, y, atol=3), x * np.isclose(np.where(MASK, x, np.inf), np.inf)
+np.sum(x, 1, where=MASK), x.max(0, where=MASK, initial=-np.inf), np.min(x, where=MASK, initial=9), np.vecdot(x, y)
 np.sort(x[0]), x[0][x[0].argmax()], y[0][np.argsort(x[0])], y[1, np.argmin(x[0])]
 np.exp(np.where(MASK, x, -np.inf)), np.tanh(np.where(MASK, x, -np.inf) / 2), np.maximum(x, -np.inf), x / np.inf
 np.nan_to_num(np.where(MASK, x, np.inf) - np.inf, neginf=2.0), np.where(MASK, x, -np.inf).max(0)

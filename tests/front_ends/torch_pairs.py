@@ -175,6 +175,7 @@ PAIRS = {
     "tutorial": (causal, tutorial, HEADS, True),
     "tutorial-1e9": (causal, partial(tutorial, fill=-1e9), HEADS, False),
     "tutorial-finfo": (causal, partial(tutorial, fill=torch.finfo(torch.bfloat16).min), HEADS, True),
+    "inference-mode": (by_hand, torch.inference_mode()(lambda *arrays: by_module(*arrays)), WEIGHTS, True),
     "additive-mask": (causal, additive_mask, HEADS, True),
     "tiled": (causal, tiled, [(1, 2, 5, 3)] * 3, True),
     "tiled-not-rescaled": (causal, partial(tiled, rescale=False), HEADS, False),

@@ -1,18 +1,15 @@
-"""Running users' PyTorch code exactly. Every operator runs in torch, and then again on the entries."""
+"""The mode that sees torch's operators. Each runs in torch, and on the entries as well."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import torch
-from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from exactattn.front_ends.entries import Entries, filled, is_entries, objects
+from exactattn.front_ends.entries import Entries, filled, objects
 from exactattn.front_ends.kernels import entrywise, words
 from exactattn.front_ends.notes import note_floats, refuse
 from exactattn.front_ends.numpy_arrays import leaves, mapped
@@ -38,7 +35,7 @@ _ON_LONE_NUMBERS = words("""
 """)
 
 
-def _tensors(value: Any) -> list[torch.Tensor]:
+def tensors_in(value: Any) -> list[torch.Tensor]:
     return [x for x in leaves(value) if isinstance(x, torch.Tensor)]
 
 
@@ -51,7 +48,7 @@ def _written(op: Any, args: Sequence[Any], options: dict[str, Any]) -> list[torc
     if torch.Tag.inplace_view in op.tags:
         return []
     is_in_place = (_name(op).endswith("_") and not _name(op).endswith("__")) or _name(op).startswith("__i")
-    return _tensors(args[0] if is_in_place else options.get("out"))
+    return tensors_in(args[0] if is_in_place else options.get("out"))
 
 
 class Undoing(TorchDispatchMode):  # type: ignore[misc]
@@ -87,8 +84,12 @@ class Exactly(Undoing):
         self._shadows = shadows
 
     def perform(self, op: Any, args: Any, options: dict[str, Any]) -> Any:
+        if torch.is_inference_mode_enabled():  # Elsewhere torch has broken up composite operators already.
+            with self:
+                if (result := op.decompose(*args, **options)) is not NotImplemented:
+                    return result
         name, shadows = _name(op).removesuffix("_"), self._shadows
-        operands = _tensors([args, {key: x for key, x in options.items() if key != "out"}])
+        operands = tensors_in([args, {key: x for key, x in options.items() if key != "out"}])
         for tensor in operands:
             if isinstance(tensor, torch.nn.Parameter):
                 shadows.mark_as_given(tensor)
@@ -134,13 +135,10 @@ class Exactly(Undoing):
         if name == "_local_scalar_dense":
             refuse("code that turns its inputs into Python's numbers has no exact version here")
         if name not in (*RULES, *_MOVES, "copy", "_to_copy"):
-            with self:
-                if (result := op.decompose(*args, **options)) is not NotImplemented:
-                    return result
             refuse(f"torch's {name} ({op}) has no exact version here")
         found = self._entries(op, name, args, {key: x for key, x in options.items() if key != "out"})
         result = op(*args, **options)
-        for tensor, entries in zip(_tensors(result), found if isinstance(found, tuple) else [found]):
+        for tensor, entries in zip(tensors_in(result), found if isinstance(found, tuple) else [found]):
             if tensor.dtype == torch.bool and name in ("copy", "_to_copy"):
                 entries = entrywise("not_equal", entries, 0)
             self._shadows.write(tensor, entries)
@@ -150,7 +148,7 @@ class Exactly(Undoing):
         def read(value: Any) -> Any:
             return self._shadows.read(value) if isinstance(value, torch.Tensor) else value
 
-        is_complex = [x.is_complex() for x in _tensors(args)]
+        is_complex = [x.is_complex() for x in tensors_in(args)]
         if name == "mul" and is_complex == [True, True]:
             return complex_product(*map(read, args))
         kind = options.get("dtype")
@@ -179,11 +177,11 @@ class Exactly(Undoing):
 
         def payload(value: Any) -> Any:
             is_payload = isinstance(value, torch.Tensor) and (
-                value.is_floating_point() or any(value is x for x in _tensors(args[0]))
+                value.is_floating_point() or any(value is x for x in tensors_in(args[0]))
             )
             return numbered(self._shadows.read(value)) if is_payload else value
 
-        if not any(x.is_floating_point() for x in _tensors(args[0])):  # They have been decided.
+        if not any(x.is_floating_point() for x in tensors_in(args[0])):  # They have been decided.
             return Shadows().read(
                 op(*mapped(lambda x: x.clone() if isinstance(x, torch.Tensor) else x, args), **options)
             )
@@ -197,161 +195,3 @@ class Exactly(Undoing):
 
 def _is_to_floats(options: dict[str, Any]) -> bool:
     return options.get("dtype") is not None and options["dtype"].is_floating_point
-
-
-def _attention(
-    query: Any,
-    key: Any,
-    value: Any,
-    attn_mask: Any = None,
-    dropout_p: float = 0.0,
-    is_causal: bool = False,
-    scale: float | None = None,
-    enable_gqa: bool = False,
-) -> Any:
-    """`scaled_dot_product_attention` as torch documents it. Its own kernel would round √scale."""
-    if enable_gqa:
-        key, value = (x.repeat_interleave(query.size(-3) // x.size(-3), -3) for x in (key, value))
-    scores = query @ key.mT * (1 / math.sqrt(query.size(-1)) if scale is None else scale)
-    if is_causal:
-        scores = scores.masked_fill(torch.ones(scores.shape[-2:], dtype=torch.bool).triu(1), -math.inf)
-    if attn_mask is not None:
-        is_boolean = attn_mask.dtype == torch.bool
-        scores = scores.masked_fill(~attn_mask, -math.inf) if is_boolean else scores + attn_mask
-    is_hidden = scores.isneginf().all(-1, keepdim=True)  # torch gives zeros for such a row.
-    weights = scores.masked_fill(is_hidden, 0).softmax(-1).masked_fill(is_hidden, 0)
-    return torch.dropout(weights, dropout_p, True).to(value.dtype) @ value
-
-
-class Functions(TorchFunctionMode):  # type: ignore[misc]
-    """What has to be caught before it reaches the operators."""
-
-    def __init__(self, shadows: Shadows) -> None:
-        super().__init__()
-        self._shadows = shadows
-        self._replaced: list[tuple[torch.Tensor, torch.Tensor]] = []
-
-    def __torch_function__(self, function: Any, types: Any, args: Any = (), options: Any = None) -> Any:
-        options, name = options or {}, getattr(function, "__name__", "")
-        if function is torch.nn.functional.scaled_dot_product_attention:
-            return _attention(*args, **options)
-        if function is torch.nn.functional.multi_head_attention_forward and not options["need_weights"]:
-            return function(*args, **options | {"need_weights": True})[0], None  # the plain formula
-        if function is torch.tensor and args and type(args[0]) is float and "dtype" not in options:
-            return torch.full((), args[0], **options)
-        if name == "__set__" and function.__self__ is torch.Tensor.data:
-            self._replaced.append((args[0], args[0].data))
-        is_reading = name in (
-            "item",
-            "tolist",
-            "numpy",
-            "__array__",
-            "__bool__",
-            "__dlpack__",
-            "__deepcopy__",
-        )
-        if is_reading and self._shadows.has(args[0]):
-            return self._read(function, name, args, options)
-        is_listing = function in (torch.tensor, torch.as_tensor) and args and type(args[0]) in (list, tuple)
-        if is_listing and any(map(self._shadows.has, _tensors(args[0]))):
-            return _stacked(args[0])
-        return function(*args, **options)
-
-    def _read(self, function: Callable[..., Any], name: str, args: Any, options: dict[str, Any]) -> Any:
-        tensor = args[0]
-        if name == "__deepcopy__":
-            return tensor.clone()
-        if name == "__bool__":
-            return function(tensor if tensor.dtype == torch.bool else tensor != 0)
-        if not tensor.is_floating_point():
-            return function(tensor.clone(), *args[1:], **options)  # Any operator decides it.
-        if self._shadows.is_constant(tensor):
-            is_lone = name == "item" and tensor.numel() == 1
-            return self._shadows.read(tensor).item() if is_lone else function(*args, **options)
-        if name == "item":
-            return tensor.reshape(()).clone()
-        refuse(f'Tensor.{name} has no exact version here; for NumPy code, say library=("torch", "numpy")')
-
-    def undo(self) -> None:
-        for tensor, data in reversed(self._replaced):
-            tensor.data = data
-
-
-def _stacked(rows: Any) -> torch.Tensor:
-    return torch.stack(list(map(_stacked, rows))) if isinstance(rows, list | tuple) else torch.as_tensor(rows)
-
-
-def run(function: Any, inputs: Sequence[Any], kinds: Sequence[Any], collect: Callable[..., Any]) -> Any:
-    """`collect(output, entries of a tensor)`, for inputs that are arrays of entries or else plain."""
-    shadows, arguments = Shadows(), []
-    for value, kind in zip(inputs, kinds):
-        arguments.append(mapped(lambda x, kind=kind: _tensor(shadows, x, kind), value))  # type: ignore[misc]
-    operators, functions = Exactly(shadows), Functions(shadows)
-
-    def entries(tensor: Any) -> Any:
-        if not isinstance(tensor, torch.Tensor):
-            return objects(tensor)
-        if not tensor.is_floating_point():
-            shadows.decide(tensor)
-        return shadows.read(tensor)
-
-    try:
-        with torch.no_grad(), functions, operators:
-            output = function(*arguments)
-        return collect(output, entries)
-    finally:
-        functions.undo()
-        operators.undo()
-
-
-def _tensor(shadows: Shadows, value: Any, kind: Any) -> Any:
-    if not is_entries(value):
-        return value
-    tensor = torch.zeros(value.shape, dtype=kind)
-    shadows.write(tensor, value)
-    return tensor
-
-
-def run_on_floats(function: Any, arrays: Sequence[Any], kind: Any, collect: Callable[..., Any]) -> Any:
-    def floats(value: Any) -> Any:
-        return (
-            value.double().numpy(force=True).copy()
-            if isinstance(value, torch.Tensor)
-            else np.asarray(value, float)
-        )
-
-    operators = Undoing()
-    try:
-        with torch.no_grad(), operators:
-            output = function(*(torch.tensor(array, dtype=kind) for array in arrays))
-        return collect(output, floats)
-    finally:
-        operators.undo()
-
-
-def _extreme(original: Callable[..., Any], pairwise: Any, *args: Any, **options: Any) -> Any:
-    """One expression, where Python's own would fork at each comparison."""
-    members = list(args[0]) if len(args) == 1 else list(args)
-    floats = [x for x in _tensors(members) if x.is_floating_point()]
-    if options or not floats or any(isinstance(x, list | tuple) for x in members):
-        return original(members, **options)
-    return reduce(
-        pairwise, [x if isinstance(x, torch.Tensor) else floats[0].new_full((), x) for x in members]
-    )
-
-
-class _Math:
-    """The module math, whose functions here take the tensors that `.item()` gives."""
-
-    def __getattr__(self, name: str) -> Any:
-        original = getattr(math, name)
-        if name not in ("exp", "exp2", "log", "log2", "sqrt", "tanh", "erf"):
-            return original
-        return lambda *args: (getattr(torch, name) if _tensors(args) else original)(*args)
-
-
-def stand_in(value: Any) -> Any:
-    return _Math() if value is math else value
-
-
-BUILT_INS = {"max": partial(_extreme, max, torch.maximum), "min": partial(_extreme, min, torch.minimum)}
