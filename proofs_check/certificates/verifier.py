@@ -196,7 +196,7 @@ class Interval:
 
     def erf(self) -> Interval:
         """mpmath approximates erf, which rises; the 64 further bits lie well within the padding."""
-        spend(work.precision)
+        spend(work.precision**2 // 256)
         return padded(*(libmp.mpf_erf(end, work.precision + 64) for end in self.ends)).meet(UNIT)
 
 
@@ -1330,15 +1330,14 @@ def consequences(context: Context, truth: Truth) -> list[Real]:
         return [marked(truth.gap, truth.wanted, "hypothesis")]
     if isinstance(truth.members, Family):
         return consequences(context, truth.members.body if truth.every else truth.critical)
-    members = (
-        truth.members if truth.every else [member for member in truth.members if member.verdict is not False]
-    )
+    members = [member for member in as_list(truth.members) if truth.every or member.verdict is not False]
     if truth.every or len(members) == 1:
         return [x for member in members for x in consequences(context, member)]
     if len(members) != 2:
         return []
     weight = indicator(context, negation(context, members[0]))
-    return [weight * x for x in consequences(context, members[1])]
+    # Where A holds the product is zero, even if B has turned out impossible and left x no sign at all.
+    return [Real("*", [weight, x], x.signs | ZERO, EVERYWHERE) for x in consequences(context, members[1])]
 
 
 def assume(context: Context, truth: Truth) -> None:
@@ -1631,7 +1630,7 @@ def parsed(text: str) -> ast.expr:
     tree = ast.parse(
         NUMBER.sub(lambda found: numbers.setdefault(found[0], f"_{len(numbers)}"), text).strip(), mode="eval"
     )
-    values = {name: Fraction(Decimal(digits)) for digits, name in numbers.items()}
+    values = {name: sized(Fraction(Decimal(digits))) for digits, name in numbers.items()}
     for node in ast.walk(tree):
         if isinstance(node, ast.Constant) and not isinstance(node.value, bool):
             raise Malformed(f"not a number, in {text:.80}")
@@ -1663,6 +1662,7 @@ class Scope:
         def maker(item: Any) -> Callable[[Context], Any]:
             return lambda context: read_data(context, inner, item)
 
+        spend(len(definitions))
         inner = Scope(self, {}, {new_name(name): maker(item) for name, item in definitions.items()})
         return inner
 
@@ -1891,7 +1891,7 @@ def read_domain(context: Context, scope: Scope, node: ast.expr) -> Domain:
 def plain(value: Any) -> Any:
     """A member of a finite set in Python's own numbers, which belong to no context."""
     if isinstance(value, list):
-        return list(map(plain, value))
+        return list(map(plain, as_list(value)))
     if as_real(value).value is None:
         raise Malformed("the members of a choice are rational numbers, or lists of them")
     return value.value
@@ -2212,8 +2212,14 @@ def read(path: Any) -> Any:
 
 def written(item: Any) -> str:
     if isinstance(item, dict):
-        return "{" + ", ".join(f"{key}: {written(member)}" for key, member in item.items()) + "}"
-    return "[" + ", ".join(map(written, item)) + "]" if isinstance(item, list) else str(item)
+        return "{" + ", ".join(f"{key}: {as_member(member)}" for key, member in item.items()) + "}"
+    return "[" + ", ".join(map(as_member, item)) + "]" if isinstance(item, list) else str(item)
+
+
+def as_member(item: Any) -> str:
+    """The formula `1, 2` is one member of a list, and must not look like two."""
+    is_tuple = isinstance(item, str) and "," in item and isinstance(parse(item), ast.Tuple)
+    return f"({item})" if is_tuple else written(item)
 
 
 def abridged(item: Any) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import random
 import sys
@@ -11,7 +12,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from proofs_check.checker.context import Context
-from proofs_check.checker.language import TOP, read_data
+from proofs_check.checker.language import TOP, parse, read_data
 from proofs_check.checker.limits import (
     MAX_BYTES,
     MAX_STEPS,
@@ -75,8 +76,14 @@ def read(path: Any) -> Any:
 
 def written(item: Any) -> str:
     if isinstance(item, dict):
-        return "{" + ", ".join(f"{key}: {written(member)}" for key, member in item.items()) + "}"
-    return "[" + ", ".join(map(written, item)) + "]" if isinstance(item, list) else str(item)
+        return "{" + ", ".join(f"{key}: {as_member(member)}" for key, member in item.items()) + "}"
+    return "[" + ", ".join(map(as_member, item)) + "]" if isinstance(item, list) else str(item)
+
+
+def as_member(item: Any) -> str:
+    """The formula `1, 2` is one member of a list, and must not look like two."""
+    is_tuple = isinstance(item, str) and "," in item and isinstance(parse(item), ast.Tuple)
+    return f"({item})" if is_tuple else written(item)
 
 
 def abridged(item: Any) -> str:

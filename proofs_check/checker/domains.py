@@ -77,7 +77,7 @@ def read_domain(context: Context, scope: Scope, node: ast.expr) -> Domain:
 def plain(value: Any) -> Any:
     """A member of a finite set in Python's own numbers, which belong to no context."""
     if isinstance(value, list):
-        return list(map(plain, value))
+        return list(map(plain, as_list(value)))
     if as_real(value).value is None:
         raise Malformed("the members of a choice are rational numbers, or lists of them")
     return value.value

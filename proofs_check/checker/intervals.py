@@ -86,7 +86,7 @@ class Interval:
 
     def erf(self) -> Interval:
         """mpmath approximates erf, which rises; the 64 further bits lie well within the padding."""
-        spend(work.precision)
+        spend(work.precision**2 // 256)
         return padded(*(libmp.mpf_erf(end, work.precision + 64) for end in self.ends)).meet(UNIT)
 
 

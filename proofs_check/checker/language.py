@@ -13,7 +13,7 @@ from typing import Any
 from proofs_check.checker.built_ins import BUILT_INS, RESERVED
 from proofs_check.checker.context import Context
 from proofs_check.checker.functions import PI
-from proofs_check.checker.limits import MAX_FORMULA, Malformed, Unsettled, spend
+from proofs_check.checker.limits import MAX_FORMULA, Malformed, Unsettled, sized, spend
 from proofs_check.checker.logic import Truth, as_truth, chosen, compare, junction, negation
 from proofs_check.checker.reals import Rational, Real, added, divide, exp, of_atom, power, whole_number
 from proofs_check.checker.vectors import Family, as_list, each, member_at
@@ -40,7 +40,7 @@ def parsed(text: str) -> ast.expr:
     tree = ast.parse(
         NUMBER.sub(lambda found: numbers.setdefault(found[0], f"_{len(numbers)}"), text).strip(), mode="eval"
     )
-    values = {name: Fraction(Decimal(digits)) for digits, name in numbers.items()}
+    values = {name: sized(Fraction(Decimal(digits))) for digits, name in numbers.items()}
     for node in ast.walk(tree):
         if isinstance(node, ast.Constant) and not isinstance(node.value, bool):
             raise Malformed(f"not a number, in {text:.80}")
@@ -72,6 +72,7 @@ class Scope:
         def maker(item: Any) -> Callable[[Context], Any]:
             return lambda context: read_data(context, inner, item)
 
+        spend(len(definitions))
         inner = Scope(self, {}, {new_name(name): maker(item) for name, item in definitions.items()})
         return inner
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from proofs_check.checker.context import Context
 from proofs_check.checker.functions import HALF
-from proofs_check.checker.intervals import Interval
+from proofs_check.checker.intervals import EVERYWHERE, Interval
 from proofs_check.checker.limits import Malformed
 from proofs_check.checker.reals import Rational, Real, forbid_jump, form_of, marked, of_atom, settle, sign
 from proofs_check.checker.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO, Signs
 from proofs_check.checker.terms import atom
-from proofs_check.checker.vectors import Family, Vector, argmax_of, as_index, each
+from proofs_check.checker.vectors import Family, Vector, argmax_of, as_index, as_list, each
 
 RELATIONS = {"<": POSITIVE, "<=": NONNEGATIVE, ">": POSITIVE, ">=": NONNEGATIVE, "==": ZERO, "!=": NONZERO}
 
@@ -137,15 +137,14 @@ def consequences(context: Context, truth: Truth) -> list[Real]:
         return [marked(truth.gap, truth.wanted, "hypothesis")]
     if isinstance(truth.members, Family):
         return consequences(context, truth.members.body if truth.every else truth.critical)
-    members = (
-        truth.members if truth.every else [member for member in truth.members if member.verdict is not False]
-    )
+    members = [member for member in as_list(truth.members) if truth.every or member.verdict is not False]
     if truth.every or len(members) == 1:
         return [x for member in members for x in consequences(context, member)]
     if len(members) != 2:
         return []
     weight = indicator(context, negation(context, members[0]))
-    return [weight * x for x in consequences(context, members[1])]
+    # Where A holds the product is zero, even if B has turned out impossible and left x no sign at all.
+    return [Real("*", [weight, x], x.signs | ZERO, EVERYWHERE) for x in consequences(context, members[1])]
 
 
 def assume(context: Context, truth: Truth) -> None:

@@ -168,6 +168,12 @@ def test_terms_that_are_not_zero_may_still_cancel():
         assert status(V, "sum(v) != 0", *step, assume=["all(x != 0 for x in v)"]) == "undecided"
 
 
+def test_an_alternative_that_turns_out_impossible_leaves_the_other():
+    # The division shows y < 0 only after y > 0 has been read as open.
+    given = {"let": {"y": "x*x/(1 + x*x) - 1"}, "assume": ["x > 0 or (y > 0 and 1/y < 5)"]}
+    assert status(X, "x < 0", **given) != "valid"
+
+
 def test_a_margin_over_the_other_indices_is_a_hypothesis():
     domains = {**V, "k": "indices(n)"}
     margin = ["all(i == k or v[k] - v[i] >= 1 for i in range(n))"]
