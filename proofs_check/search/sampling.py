@@ -90,6 +90,8 @@ def _shrunk(leaves: Sequence[Space], fails: Callable[[Coordinates], bool], ranks
     """Lower one rank at a time: to a small one, or by a power of two, which keeps the sign that it stands
     for.
     """
+    if fails(origin := _drawn(leaves, _Ranks())):  # A tie may fail, though no single step toward it does.
+        return origin
     tries, before = 0, None
     while ranks != before and tries < _MOST_SHRINKS:
         before, place = ranks, 0

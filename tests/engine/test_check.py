@@ -358,7 +358,6 @@ def test_workers_and_stores_change_nothing(search, tmp_path):
 
 RESUMABLE = """
 import os, sys
-from hypothesis import strategies
 from proofs_check import check, claim, spaces
 
 @claim(n={space})
@@ -393,8 +392,8 @@ def test_a_killed_search_resumes_but_a_changed_one_does_not(tmp_path):
 
 
 def test_a_sampled_search_resumes(tmp_path):
-    first = run_script(tmp_path, space="strategies.integers(0).map(lambda n: 2 * n)", bad=-1)
-    assert run_script(tmp_path, space="strategies.integers(0).map(lambda n: 2 * n)", bad=-1) == (
+    first = run_script(tmp_path, space="spaces.integers(1000)", bad=-1)
+    assert run_script(tmp_path, space="spaces.integers(1000)", bad=-1) == (
         first[0],
         [],
     )

@@ -3,11 +3,11 @@
 from collections import Counter
 
 import pytest
-from proofs_check.certificates.results import certify
 
 from exactattn.errors import InputError
 from proofs_check import catalogue
-from proofs_check.export.html import typeset
+from proofs_check.cli.certificates_of_entries import certify
+from proofs_check.cli.report import typeset
 
 ENTRIES = catalogue.entries()
 
@@ -45,17 +45,20 @@ def test_a_true_claim_has_a_false_neighbour(entry):
 
 
 @each([entry for entry in ENTRIES if entry.expected == "refuted"])
-def test_a_false_claim_has_true_neighbours_and_a_certificate(entry):
+def test_a_false_claim_has_true_neighbours(entry):
     assert set(entry.neighbour_of) <= {other.name for other in ENTRIES if other.expected != "refuted"}
-    assert entry.certificate is not None
 
 
 @each([entry for entry in ENTRIES if not entry.deep_only])
 def test_its_verdict_and_certificate(entry):
-    result = entry.check()
+    result = entry.check(seconds=None)
     assert result.verdict == entry.expected, result
+    assert result.checked or entry.expected != "proved"
     _, verification = certify(entry, result, "")
-    assert verification.status in (["valid"] if entry.certificate else ["valid", "replay"]), str(verification)
+    needs_one = entry.certificate or entry.expected == "refuted"
+    assert verification.status in (["valid"] if needs_one else ["valid", "unchecked", "replay"]), str(
+        verification
+    )
 
 
 def test_the_manual_lists_every_entry():

@@ -5,17 +5,18 @@ import re
 import shutil
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import numpy as np
 import pytest
-from proofs_check.certificates.results import identity_certificate
 
 import exactattn as ea
 from proofs_check import check, claim, spaces
 from proofs_check.certificates import (
     Certificate,
     certificate,
+    joining,
     separating_certificate,
     transcript_certificate,
     verifier,
@@ -120,7 +121,7 @@ def test_a_replay_note_says_that_nothing_was_checked():
         ("", "cannot be read as JSON"),
         ("[" * 100_000, "cannot be read as JSON"),
         ("[1]", "is a JSON object"),
-        ('{"format": 2, "facts": ["1 < 2"]}', "format '2'"),
+        ('{"format": 3, "facts": ["1 < 2"]}', "format '3'"),
         ('{"format": 1, "facts": []}', "not empty"),
         ('{"format": 1, "facts": [true]}', "not a formula"),
         ('{"format": 1, "facts": ["1 > 2"], "facts": ["1 < 2"]}', "repeated"),
@@ -188,10 +189,27 @@ def test_the_writers_name_bad_input(make, message):
         make()
 
 
-def test_a_proofs_identities_become_a_certificate_whatever_the_symbols_are_called():
-    @claim(e=spaces.vectors(3, spaces.symbol()), T1=spaces.symbol(), sum=spaces.symbol())
-    def shifts_cancel(e, T1, sum):
-        return ea.softmax([-(T1 - sum) / 3 + x for x in e]) == ea.softmax(e)
+def test_a_proof_has_a_certificate_whatever_the_symbols_are_called():
+    @claim(e=spaces.vectors(2, spaces.symbol()), exp=spaces.symbol(), β=spaces.symbol(positive=True))
+    def shifts_cancel(e, exp, β):
+        return ea.softmax(β * (e + exp)) == ea.softmax(β * e)
 
-    made = identity_certificate(check(shifts_cancel).identities)
-    assert made.verify() and len(set(made.document["symbols"])) == 5
+    verification = check(shifts_cancel).certificate.verify()
+    assert verification and "for all beta in positive" in verification.statement
+
+
+def test_every_certificate_of_the_first_releases_catalogue_still_verifies():
+    with tarfile.open(SAMPLES / "catalogue.tar.xz") as archive:
+        documents = [json.load(archive.extractfile(member)) for member in archive]
+    assert [verifier.verify(document).status for document in documents] == ["valid"] * 110
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.with_name("format-2").iterdir()), ids=lambda path: path.stem)
+def test_a_sample_of_format_2_verifies(path):
+    assert verifier.verify_file(path)
+
+
+def test_the_standalone_file_is_the_checker():
+    assert joining.TARGET.read_text(encoding="utf-8") == joining.joined(), (
+        "python -m proofs_check.certificates.joining"
+    )
