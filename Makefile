@@ -9,6 +9,8 @@ demo: $(VENV)/.with-base
 	$(BIN)/exactattn recover examples/demo_model.json
 	@echo
 	$(BIN)/proofs-check run proposition-3.1 theorem-5.1
+	@echo
+	$(BIN)/proofs-check run examples/every_length.py --explain
 
 test: $(VENV)/.with-test
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal

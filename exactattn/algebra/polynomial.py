@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from flint import fmpq_poly, fmpz
 
@@ -34,6 +34,8 @@ class Polynomial:
     >>> p("0.1")
     Fraction(-1029, 1000)
     """
+
+    _ratio: ClassVar[type[RationalFunction]]  # which is built on this class, and fills it in
 
     __slots__ = ("_poly",)
     _poly: fmpq_poly
@@ -142,14 +144,14 @@ class Polynomial:
         if given is None:
             return NotImplemented
         if isinstance(other, Polynomial):
-            return _ratio(self, given)
+            return Polynomial._ratio(self, given)
         if not given:
             raise DivisionByZero("division by zero")
         return self * (1 / given.coefficients[0])
 
     def __rtruediv__(self, other: Any) -> Any:
         given = operand(other)
-        return NotImplemented if given is None else _ratio(given, self)
+        return NotImplemented if given is None else Polynomial._ratio(given, self)
 
     def __divmod__(self, other: Any) -> tuple[Polynomial, Polynomial]:
         divisor = as_polynomial(other, "the divisor")
@@ -245,12 +247,6 @@ def as_polynomial(value: Any, name: str) -> Polynomial:
 def _growth(poly: fmpq_poly) -> int:
     """The most bits that multiplying by `poly` adds to a coefficient."""
     return int(max(sum(map(abs, poly.numer().coeffs()), fmpz(0)), poly.denom()).bit_length())
-
-
-def _ratio(numerator: Polynomial, denominator: Polynomial) -> RationalFunction:
-    from exactattn.algebra.rational_function import RationalFunction
-
-    return RationalFunction(numerator, denominator)
 
 
 def _rebuild(numerators: list[int], denominator: int) -> Polynomial:

@@ -117,3 +117,6 @@ class RationalFunction:
         if not self.denominator.degree:
             return self.numerator._repr_latex_()
         return rf"$\displaystyle \frac{{{self.numerator._latex()}}}{{{self.denominator._latex()}}}$"
+
+
+Polynomial._ratio = RationalFunction
