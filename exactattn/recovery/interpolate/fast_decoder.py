@@ -25,7 +25,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from flint import arb, arb_mat, arb_poly, ctx, fmpz_mat
+from flint import arb, arb_mat, arb_poly, ctx, fmpq_mat, fmpz_mat
 
 from exactattn.algebra.enclosed_roots import quick_real_roots
 from exactattn.numbers import workprec
@@ -98,6 +98,6 @@ def _denominator(moments: list[arb]) -> list[arb] | None:
 def _tables(n: int, bits: int) -> _Tables:
     """Call it at `bits` of precision."""
     powers = [[(-m - 1) ** k for k in range(n // 2 + 1)] for m in range(1, n + 1)]
-    through = arb_mat(fmpz_mat([row[:-1] for row in powers[: n // 2]]).inv())
+    through = arb_mat(fmpq_mat([row[:-1] for row in powers[: n // 2]]).inv())
     weights = [arb(math.comb(n - 1, m - 1)) / m for m in range(1, n + 1)]
     return _Tables(arb_mat(fmpz_mat(powers)), through, weights, arb.fac_ui(n - 1))

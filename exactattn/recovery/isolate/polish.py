@@ -108,7 +108,7 @@ def _standard_errors(jacobian: Array, residuals: Array) -> Array:
     The normal equations would square the condition number, and lose the directions that are known worst.
     """
     count, scales = jacobian.shape[1], np.linalg.norm(jacobian, axis=0) + np.finfo(float).tiny
-    triangle = np.linalg.qr(np.column_stack([jacobian / scales, residuals]), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.column_stack([jacobian / scales, residuals]), mode="r"))
     inverse = _solved(triangle[:count, :count], np.eye(count))
     errors = np.maximum(np.linalg.norm(inverse, axis=1), np.abs(inverse @ triangle[:count, count]))
     return np.asarray(errors / scales)
