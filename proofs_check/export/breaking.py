@@ -11,20 +11,24 @@ _WITHOUT_WIDTH = re.compile(r"\\(left|right|operatorname|math[a-z]+|text|frac|be
 def width(latex: str) -> int:
     """Roughly, in letters."""
     text = re.sub(r"\\[A-Za-z]+", "xxx", _WITHOUT_WIDTH.sub("", latex))
-    return len(text) + len(re.findall(r"[-+=<>]|\\left|\\right", latex))
+    wide = re.findall(r"[-+=<>A-Zmw]", text) + re.findall(r"\\(left|right|exp|log)", latex)
+    return len(text) + len(wide) + 2 * latex.count(r"\sum")
 
 
 def lines(latex: str, most: int) -> list[str]:
     r"""Broken outside all brackets: before a relation where that is enough, or else before + and −.
 
-    >>> lines(r"a + b \le (c + d) - (e + f)", 8)
-    ['a + b', '\\le (c + d)', '- (e + f)']
+    >>> lines(r"(a + b) \le (c + d) - (e + f)", 8)
+    ['(a + b)', '\\le (c + d)', '- (e + f)']
     """
     made: list[str] = []
     for side in _split(latex, _RELATIONS):
         for piece in [side] if width(side) <= most else _split(side, {"+", "-"}):
             starts_long_side = piece != side and side.startswith(piece)
-            if made and (width(piece) <= 4 or (width(made[-1] + piece) <= most and not starts_long_side)):
+            if made and (
+                min(width(piece), width(made[-1])) <= 4
+                or (width(made[-1] + piece) <= most and not starts_long_side)
+            ):
                 made[-1] += piece
             else:
                 made.append(piece)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import reduce
@@ -9,8 +10,9 @@ from math import factorial
 from typing import Any
 
 from exactattn.expressions.nodes import COMPARISONS, Node, junction, name, node, number, walk
+from proofs_check.checker.language import parsed
 from proofs_check.export.formulas import Formulas, as_whole_vector
-from proofs_check.export.reading import Function, Reader, Unreadable, call, grouped, member_at
+from proofs_check.export.reading import ASSUMED, Function, Reader, Unreadable, call, grouped, member_at
 
 _BRIEF = 12  # nodes of a lemma whose gap is written out, and gets no name
 
@@ -34,6 +36,12 @@ class Lemma:
         """Without the lengths, which the vectors tell."""
         domains = self.step.get("for", {})
         return [word for word, domain in domains.items() if domain != "lengths"] or list(domains)
+
+    @property
+    def has_gap(self) -> bool:
+        """Whether it is one comparison. The checker assumes any other lemma where it is cited."""
+        first, *others = map(parsed, self.step["facts"])
+        return not others and isinstance(first, ast.Compare) and len(first.ops) == 1
 
     def at(self, place: Reader, values: Mapping[str, Node]) -> Node:
         """What it says of these values."""
@@ -107,7 +115,9 @@ class Reasons:
             except Unreadable:
                 fact = None
             is_brief = fact is not None and (lemma.is_local or not given or len(list(walk(fact))) <= _BRIEF)
-            if fact is not None and fact.op in COMPARISONS and is_brief:
+            if not lemma.has_gap:
+                value = node(ASSUMED, *given, value=lemma.title)
+            elif fact is not None and fact.op in COMPARISONS and is_brief:
                 left, right = fact.args[:: -1 if fact.op in (">", ">=") else 1]
                 value = right if left is number(0) else node("-", right, left)
             else:

@@ -13,7 +13,7 @@ from exactattn.expressions.latex import latex
 from exactattn.expressions.nodes import Node, name, node, number, rewrite, walk
 from proofs_check.checker.documents import written
 from proofs_check.export.plain import RELATIONS, plain
-from proofs_check.export.reading import GROUP, Reader, Unreadable
+from proofs_check.export.reading import ASSUMED, GROUP, Reader, Unreadable
 
 _LONGEST = 2500  # characters of a formula that is still shown
 _RELATIONS_IN_LATEX = {"<": "<", "<=": r"\le", ">": ">", ">=": r"\ge", "==": "=", "!=": r"\ne"}
@@ -125,6 +125,10 @@ def _tidied(x: Node) -> Node:
     if x.op not in ("+", "-"):
         x = node(x.op, *map(_ungrouped, x.args), value=x.value)
     match x.op, x.args:
+        case op, _ if op == ASSUMED:
+            return number(0)
+        case "+", (a, b) if number(0) in (a, b):
+            return b if a is number(0) else a
         case "*", (a, b) if a.op == "*" and a.args[1] is b:
             return node("*", a.args[0], node("**", b, number(2)))
         case "/", (a, b) if a.op == "/" and b.op == "number":

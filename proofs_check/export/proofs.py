@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from exactattn.expressions.nodes import COMPARISONS, Node, name, negation, node, number, walk
+from proofs_check.checker.language import parsed
 from proofs_check.export.evidence import Citation, Lemma, Path, Reasons
 from proofs_check.export.formulas import Formulas, Math, as_whole_vector, joined, listed, sign
 from proofs_check.export.passages import (
@@ -27,6 +28,7 @@ from proofs_check.export.passages import (
 from proofs_check.export.reading import Reader, Unreadable, call, member_at
 from proofs_check.export.signs import Conclusions, Step
 from proofs_check.export.statements import condition, defined, inside, stated, worded
+from proofs_check.tracing.variables import data
 
 _MOST_STEPS = 80  # that are written out
 _MOST_MEMBERS = 4  # of a finite set, whose proofs are each written out
@@ -54,6 +56,7 @@ class _Narrator:
         self._conclusions = Conclusions(document)
         self._steps_left, self._claims = _MOST_STEPS, 0
         self._has_defined_tangent = False
+        self._taylor_names = {"line"}
         self._folded: set[str] = set()  # local lemmas that are told as a part of the step that cites them
 
     def argument(self, statement: Step, reader: Reader) -> list[Block]:
@@ -61,10 +64,10 @@ class _Narrator:
         if not proofs:
             return self._closed(statement.get("proof", []), reader, statement)
         blocks: list[Block] = [paragraph(f"Take the {len(proofs):,} values of the finite variables in turn.")]
-        for place, steps in enumerate(proofs[:_MOST_MEMBERS], 1):
-            blocks.append(
-                Indented(opening_with([Strong(f"Value {place}.")], self._closed(steps, reader, statement)))
-            )
+        for member, steps in zip(self._conclusions.members[id(statement)], proofs[:_MOST_MEMBERS]):
+            values = ([self.write(node("==", name(word), reader(data(x))))] for word, x in member.items())
+            head: list[Part] = ["Let ", *series(values), "."]
+            blocks.append(Indented(opening_with(head, self._closed(steps, reader, statement))))
         return blocks + [paragraph("The certificate has the proofs for the others.")] * (
             len(proofs) > _MOST_MEMBERS
         )
@@ -105,8 +108,12 @@ class _Narrator:
                     blocks += self._claim(lemma)
                 reader = reader.where({step["lemma"]: self.reasons.citing(lemma)})
             elif "let" in step:
-                reader = reader.declaring({}, step["let"])
-                blocks.append(self._let(step["let"], reader))
+                reader, named = reader.declaring({}, step["let"]), dict(step["let"])
+                for word, item in step["let"].items():
+                    if re.search(r"\b(line|limit)\(", str(item)):  # It is told in full where it is used.
+                        reader = reader.where({word: reader.meaning(parsed(named.pop(word)))})
+                        self._taylor_names.add(word)
+                blocks += [self._let(named, reader)] if named else []
             elif self._steps_left <= 0:
                 return [*blocks, paragraph("The certificate has the remaining steps.")]
             elif "show" in step:
@@ -168,12 +175,14 @@ class _Narrator:
                 variables[steps[-1]["cut"].partition("<")[0].strip()] = None
                 waiting += [steps[-1].get(side, []) for side in ("else", "then")]
         names = listed(self.write.read(reader, text) for text in sorted(variables))
+        uses_taylor = self._taylor_names & set(re.findall(r"(\w+)\(", json.dumps(step)))
+        means = "the uses of Taylor's theorem" if uses_taylor else "the further steps"
         kind = "boxes" if len(variables) > 1 else "intervals"
         return paragraph(
             "Divide the range of ",
             names,
             f" into the {boxes:,} {kind} that the certificate lists. On each of them interval arithmetic",
-            ", with the further steps listed there," * bool(others) + " settles the claim.",
+            (f", with {means} listed there," if others else "") + " settles the claim.",
         )
 
     def _show(self, step: Step, reader: Reader, subject: Math | None, is_first: bool) -> list[Block]:
@@ -279,7 +288,10 @@ class _Narrator:
             clauses.append([joined(self.write(call(reasons.tangent, t)), "==", text, ">=", "0")])
         cited: dict[Math, list[Part]] = {}
         for value, citation in reasons.citations.items():
-            if value in parts or value.op in ops - {"-", "+", "*", "/", "name", "sum"}:
+            if not citation.lemma.has_gap:
+                if value in parts and citation.fact is not None:
+                    clauses.append([*worded(citation.fact, self.write), " by ", _cited(citation.lemma)])
+            elif value in parts or value.op in ops - {"-", "+", "*", "/", "name", "sum"}:
                 letter = self.reasons.gap_letter(citation.lemma)
                 is_named = letter in (self._gap(value, citation).op, value.value)
                 subject = self.write(name(letter) if is_named else value)

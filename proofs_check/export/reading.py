@@ -26,6 +26,7 @@ _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: 
 _OPERATORS |= {ast.FloorDiv: "//", ast.Mod: "%"}
 _OPS_THAT_ARE_NO_CALLS = {"number", "about", "name", "index", "list", "each", "entry", "neg", "model"}
 GROUP = ""  # a function with no name, which is a pair of brackets
+ASSUMED = "assumed"  # the citation of a lemma that has no gap, whose value is 0
 _MOST_WRITTEN_OUT = 12  # members of a comprehension over numbers
 
 

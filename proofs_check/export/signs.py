@@ -9,8 +9,17 @@ from typing import Any
 
 from proofs_check.checker.context import Context
 from proofs_check.checker.documents import statement_of
+from proofs_check.checker.domains import plain
 from proofs_check.checker.language import TOP, Scope, read_data
-from proofs_check.checker.limits import MAX_STEPS, STEPS_PER_MEMBER, Invalid, Unsettled, allowing, work
+from proofs_check.checker.limits import (
+    MAX_STEPS,
+    STEPS_PER_MEMBER,
+    Invalid,
+    Malformed,
+    Unsettled,
+    allowing,
+    work,
+)
 from proofs_check.checker.proofs import Goal, Statement, cite, goals, read_statement
 from proofs_check.checker.reals import Real
 from proofs_check.checker.signs import Signs
@@ -26,6 +35,9 @@ class Conclusions:
     def __init__(self, document: dict[str, Any]) -> None:
         self._signs: dict[tuple[int, str], Signs] = defaultdict(frozenset)
         self._possible: set[tuple[int, str]] = set()
+        self.members: dict[int, list[Step]] = defaultdict(
+            list
+        )  # for the id of a statement with several proofs
         with allowing(MAX_STEPS):
             self._replay_all(statement_of(document), Context(), TOP, document)
 
@@ -42,6 +54,8 @@ class Conclusions:
             proofs = iter(document.get("proofs", []))
             for goal in goals(statement, context, scope):
                 work.steps += STEPS_PER_MEMBER
+                if "proofs" in document:
+                    self.members[id(document)].append(_finite_values(goal))
                 self._replay(goal, next(proofs, document.get("proof", [])))
 
     def _replay(self, goal: Goal, steps: list[Step]) -> bool:
@@ -83,6 +97,14 @@ class Conclusions:
                 if x.op == "marked" and isinstance(x.data, tuple) and x.data[0] in ("line", "limit"):
                     self._signs[id(step), x.data[0]] |= x.data[2][-1].signs
                     values.append(x.data[2][-1])
+
+
+def _finite_values(goal: Goal) -> Step:
+    values = {}
+    for word in goal.statement.domains:
+        with suppress(Malformed):  # It ranges over the reals.
+            values[word] = plain(goal.scope.look_up(goal.context, word))
+    return values
 
 
 def _look(goal: Goal) -> None:

@@ -19,8 +19,8 @@ from proofs_check.export.passages import (
     opening_with,
 )
 
-_LINE = 76  # letters of a displayed formula
-_WIDEST_UNBROKEN = 70
+_LINE = 66  # letters of a displayed formula; each takes up to 6.5 pt, and an indented line has 430 pt
+_WIDEST_UNBROKEN = 60
 _MOST_INDENTS = 4  # LaTeX allows six lists inside each other
 _ASCII = {sign: "\\" + sign for sign in "#$%&_{}"}
 _ASCII |= {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "`": r"\`{}"}

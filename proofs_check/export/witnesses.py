@@ -44,9 +44,10 @@ class _Failure:
     ) -> None:
         values = {word: Evaluation({})(value) for word, value in point.items()}
         self._evaluation, self._write = Evaluation(values), write
-        for word, item in document.get("let", {}).items():
+        self._definitions = {name(word): reader(item) for word, item in document.get("let", {}).items()}
+        for word, definition in self._definitions.items():
             with suppress(ExactAttnError):  # It may belong to a branch that the witness does not take.
-                values[word] = self._value(reader(item))
+                values[word.value] = self._value(definition)
         self._facts = node("and", *map(reader, document["facts"]))
 
     def blocks(self) -> list[Block]:
@@ -65,6 +66,14 @@ class _Failure:
 
         return self._evaluation(rewrite(root, measured))
 
+    def _unfolded(self, x: Node) -> Node:
+        """The condition behind a name, or behind an entry of one."""
+        return (
+            member_at(self._unfolded(x.args[0]), x.args[1])
+            if x.op == "entry"
+            else self._definitions.get(x, x)
+        )
+
     def _is_false(self, condition: Node) -> bool:
         try:
             return self._value(condition) is False
@@ -73,7 +82,9 @@ class _Failure:
 
     def _failures(self, x: Node, places: tuple[Node, ...]) -> Iterator[tuple[Node, tuple[Node, ...]]]:
         """The comparisons that make a false condition false, each with the positions that lead to it."""
-        if x.op == "if":
+        if (unfolded := self._unfolded(x)) is not x:
+            yield from self._failures(unfolded, places)
+        elif x.op == "if":
             yield from self._failures(x.args[1 if self._value(x.args[0]) else 2], places)
         elif x.op == "not" and negation(x.args[0]).op != "not":
             yield from self._failures(negation(x.args[0]), places)

@@ -112,6 +112,29 @@ def test_a_witness_is_evaluated_through_sums_of_whole_vectors_and_of_rows():
     assert told.endswith("Then the left side is 18 and the right side is 6.")
 
 
+def test_a_witness_is_followed_into_a_named_condition():
+    document = {"format": 2, "for": {"x": "reals"}, "let": {"c": "x > 0 and x < 1"}, "facts": ["c"]}
+    made = Certificate(document | {"witness": {"x": "2"}})
+    told = words(Result("c", "", Verdict.REFUTED, "", 0, 1, certificate=made).explain())
+    assert told.endswith("It would need x < 1, but the left side is 2 and the right side is 1.")
+
+
+def test_no_helper_of_a_proof_is_left_undefined():
+    both = {"lemma": "both", "for": {"t": "reals"}, "facts": ["(t*x)**2 >= 0", "x**2 >= 0"], "proof": []}
+    rise = {"let": {"rise": "lambda c: line(lambda t: both(t) + exp(t*c), lambda t: c*exp(t*c))"}}
+    steps = both, rise, {"show": "exp(x) - 1", "by": "rise(x)"}
+    told = words(explanation({"x": "positive"}, "exp(x) > 1", {"x": "1"}, *steps))
+    assert "Let h(t) = exp(t·x). For 0 < t < 1, h′(t) = x·exp(t·x) > 0." in told and "rise" not in told
+
+
+def test_each_member_of_a_finite_set_is_named_before_its_proof():
+    proofs = [[{"show": "x**2"}], [{"show": "2*x**2"}]]
+    domains, example = {"k": "integers(1, 2)", "x": "reals"}, {"k": "1", "x": "0"}
+    assert "Let k = 2. We have 2·x² ≥ 0." in words(
+        explanation(domains, "k*x**2 >= 0", example, proofs=proofs)
+    )
+
+
 def test_sides_that_agree_in_the_digits_shown_get_their_difference():
     close = claim(n=spaces.integers(50, 50))(lambda n: 1 + ea.exp(-n) <= 1)
     assert "The left minus the right is 1.928750e−22" in words(check(close).explain())
