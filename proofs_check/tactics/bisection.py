@@ -37,7 +37,7 @@ _MOST_VARIABLES = (1, 4, 8, 12)
 _MOST_UNBOUNDED = (1, 1, 2, 3)
 _CUTS_FOR_EACH_VARIABLE = 48
 _MOST_FAILURES = 3  # of the other arguments, on parts that reach past the hypotheses
-_FARTHEST = 2**64
+_FARTHEST = 2**128
 _COST_OF_A_LINE = 150  # in steps for each term, when the checker works out a mean value
 
 
@@ -104,6 +104,7 @@ class _Bisection:
         at_centre = _Enclosures({x: (c, c) for x, c in centre.items()})
         is_inside = all(at_centre.afresh(truth.gap).signs() <= truth.wanted for truth in self._hypotheses)
         if is_inside and at_centre.of(self._claim.gap).signs().isdisjoint(self._claim.wanted):
+            self._draft.counterexamples[self._f] = centre
             raise self._draft.stuck()
         if not unbounded and self._has_mean_value(box, centre, values, at_centre.of(self._claim.gap)):
             return [{"show": f"{self._mean_value}({', '.join(str(centre[x]) for x in self._slopes)})"}]

@@ -54,6 +54,7 @@ class Prover(Protocol):
     deadline: float
     lemmas: dict[str, dict[str, Any]]
     standard: dict[str, str]
+    entered: list[str]
 
     def name(self, stem: str) -> str: ...
     def count_case(self) -> None: ...
@@ -76,6 +77,7 @@ class Draft:
         self.prover, self.view, self.samples, self.effort = prover, view, samples, effort
         self.goal = Goal(_NOTHING, Context(view.context), view.goal.scope, view.goal.tools)
         self.steps: Steps = []
+        self.counterexamples: dict[Poly, dict[Atom, Fraction]] = {}  # that arguments met; all forks share it
         self.rewordings: dict[Poly, Wording] = {}  # of forms that have changed since the view was taken
         self.proved: dict[Poly, Signs] = {}
         self.failed: dict[

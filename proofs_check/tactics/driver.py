@@ -10,9 +10,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from proofs_check.checker.context import Context
 from proofs_check.checker.language import TOP
-from proofs_check.checker.limits import Malformed, allowing
+from proofs_check.checker.limits import Invalid, Malformed, Unsettled, allowing
 from proofs_check.checker.proofs import Goal, goals, read_statement
 from proofs_check.checker.rules import RULES
 from proofs_check.checker.terms import Atom, term
@@ -53,7 +55,7 @@ def find_proof(
     citable = given | {search.standard[name]: lemma for name, lemma in STANDARD.items()}
     preamble = [{"lemma": name, **lemma} for name, lemma in citable.items()]
     proofs = []
-    with allowing(math.inf):
+    with allowing(math.inf), np.errstate(all="ignore"):
         for goal in goals(statement, Context(), TOP):
             for step in preamble:
                 goal.tools = with_lemma(goal.tools, step)
@@ -67,6 +69,8 @@ def find_proof(
                 return Attempt(
                     None, _brief(f"the {limit} ran out" + f" on {search.current}" * bool(search.current))
                 )
+            except (Unsettled, Invalid) as error:
+                return Attempt(None, _brief(str(error)))
             except Malformed as error:
                 return Attempt(None, _brief(f"the statement is past a limit of the checker: {error}"))
             proofs.append(_tidied(preamble, proof, search))

@@ -6,12 +6,14 @@ A lemma shows it of any one index, and is cited at the first index where it woul
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from proofs_check.checker.language import parse
-from proofs_check.checker.proofs import Statement
+from proofs_check.checker.proofs import Goal, Statement
+from proofs_check.tactics.drafts import Draft
 from proofs_check.tactics.formulas import difference, rebuilt, text_of
+from proofs_check.tactics.tasks import Steps
 
 
 class EveryEntry(NamedTuple):
@@ -58,3 +60,43 @@ def every_entry(statement: Statement, formulas: list[str]) -> Iterator[EveryEntr
                     case ast.Name(index), ast.Call(ast.Name("range"), [ast.Name(length)]), []:
                         if all(isinstance(choice, ast.Compare) for choice in choices):
                             yield EveryEntry(text_of(node), length, index, choices)
+
+
+def open_entries(draft: Draft) -> EveryEntry | None:
+    statement = draft.view.goal.statement
+    found = (
+        entries
+        for entries in every_entry(statement, statement.facts)
+        if entries.text not in draft.prover.entered
+    )
+    return next((entries for entries in found if draft.value(entries.text).verdict is None), None)
+
+
+def prove_entries(draft: Draft, entries: EveryEntry, efforts: Sequence[int]) -> Steps:
+    def cases(goal: Goal, choices: list[str], names: list[str], index: str) -> Steps:
+        """The lemmas are cited once all choices but the last have failed."""
+        if len(choices) > 1:
+            met = draft.prover.prove(goal.branch(choices[0], True), efforts, draft)
+            rest = cases(goal.branch(choices[0], False), choices[1:], names, index)
+            return [{"cases": choices[0], "then": met, "else": rest}]
+        citations: Steps = [{"show": f"{name}({index})"} for name in names]
+        for citation in citations:
+            goal.take(citation)
+        return citations + draft.prover.prove(goal, efforts, draft)
+
+    index, critical, statement = draft.prover.name("k"), draft.prover.name("k"), draft.view.goal.statement
+    domain = {index: f"indices({entries.length})"}
+    given = [
+        draft.state("given", {"for": domain, "facts": [text]}, [])
+        for hypothesis in every_entry(statement, statement.hypotheses)
+        if hypothesis.length == entries.length and (text := hypothesis.weighted(index))
+    ]
+    lemma = {"for": domain, "facts": [" or ".join(entries.at(index))]}
+    name = draft.state("entrywise", lemma, cases(draft.goal_of(lemma), entries.at(index), given, index))
+    draft.take({"let": {critical: entries.critical}})
+    draft.prover.entered.append(entries.text)
+    try:
+        goal = Goal(statement, draft.context, draft.goal.scope, draft.goal.tools)
+        return draft.steps + cases(goal, entries.at(critical), [name], critical)
+    finally:
+        draft.prover.entered.pop()

@@ -79,7 +79,7 @@ def excesses(draft: Draft, x: Atom) -> list[tuple[Poly, Poly, str]]:
         listed = ", ".join(map(notation.poly, members))
         return [(value, member, f"shortfall([{listed}])[{k}]") for k, member in enumerate(members)]
     inside = notation.factor(g := x.args[0])
-    size, sign = call("signed", inside), call("sign", inside)
+    size, sign = call("abs" if g.orientation() > 0 else "signed", inside), call("sign", inside)
     return [(value * g, g.scaled(way), f"{size}*(1 {'-+'[way < 0]} {sign})") for way in (1, -1)]
 
 

@@ -14,7 +14,7 @@ from proofs_check.checker.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO, Sig
 from proofs_check.checker.terms import UNITY, Atom, Poly
 from proofs_check.tactics.drafts import Draft
 from proofs_check.tactics.facts import Fact, atoms_in, unknowns, upright
-from proofs_check.tactics.notation import RELATION, joined, multiple
+from proofs_check.tactics.notation import RELATION, bracketed, joined, multiple
 from proofs_check.tactics.polynomials import alone, linear_in, magnitude
 
 _MOST_TERMS = 150
@@ -135,7 +135,7 @@ def _along(draft: Draft, f: Poly, wanted: Signs, start: Start, slope: Poly, face
 
 
 def _moved(draft: Draft, start: Start, step: str) -> str:
-    return f"({joined([draft.notation().poly(start.place), '-' * (start.way < 0) + step])})"
+    return bracketed(joined([draft.notation().poly(start.place), "-" * (start.way < 0) + step]))
 
 
 def _carried(draft: Draft, f: Poly, start: Start) -> list[Fact]:

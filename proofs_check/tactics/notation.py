@@ -52,7 +52,8 @@ class Notation(Writer):
             self._power(x, -k, is_divisor=True) for x, k in powers if x in below and x not in exponentials
         ]
         if exponentials:
-            top.append(f"exp({self._inside(summed([x.args[0].scaled(k) for x, k in exponentials.items()]))})")
+            exponent = summed([x.args[0].scaled(k) for x, k in exponentials.items()])
+            top.append(call("exp", self._inside(exponent)))
         if abs(coefficient.numerator) != 1 or not top:
             top.insert(0, to_text(abs(coefficient.numerator)))
         if coefficient.denominator != 1:

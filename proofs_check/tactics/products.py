@@ -146,6 +146,8 @@ class _Columns:
             if (b := self._positive.get(second)) is None or first == cross or a < 0 or b < 0:
                 continue
             ratio = multiplied(first, ((x, -k) for x, k in cross))[0]
+            if any(x.kind == "sign" for x, _ in ratio):  # The facts about kinks say that more plainly.
+                continue
             left, right = (frozenset((x, k * side) for x, k in ratio if k * side > 0) for side in (1, -1))
             multiplier = of_monomial(multiplied(first, ((x, -2 * k) for x, k in left))[0])
             if not self._draft.termwise(multiplier) <= NONNEGATIVE:

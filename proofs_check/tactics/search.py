@@ -6,20 +6,21 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from fractions import Fraction
 from typing import Any
+
+from numpy.linalg import LinAlgError
 
 from proofs_check.checker.limits import Invalid, Malformed, Unsettled, allowing, work
 from proofs_check.checker.logic import Comparison, Junction, Truth
-from proofs_check.checker.proofs import Goal, read_statement
+from proofs_check.checker.proofs import Goal
 from proofs_check.checker.reals import form_of
-from proofs_check.checker.signs import ANY_SIGN, ZERO, Signs
-from proofs_check.checker.terms import Atom, Poly, constant
-from proofs_check.tactics.doubts import weak_spot
+from proofs_check.checker.signs import ANY_SIGN, Signs
+from proofs_check.checker.terms import Poly
 from proofs_check.tactics.drafts import Draft, Stuck
-from proofs_check.tactics.entries import EveryEntry, every_entry
-from proofs_check.tactics.facts import Fact, all_facts, generic_indices, has_length, upright
+from proofs_check.tactics.entries import open_entries, prove_entries
+from proofs_check.tactics.facts import Fact, all_facts, generic_indices, has_length
 from proofs_check.tactics.kinks import by_one_branch, kinks_in, straightened
+from proofs_check.tactics.reasons import doubt_about, report, worded
 from proofs_check.tactics.samples import Samples
 from proofs_check.tactics.schedule import ALLOWANCES, Turn, arguments_for
 from proofs_check.tactics.splits import by_contradiction
@@ -27,7 +28,8 @@ from proofs_check.tactics.tasks import OutOfTime, Steps
 from proofs_check.tactics.views import View, open_comparisons, open_members, open_parts
 from proofs_check.tactics.writing import Writer
 
-_FAILURES = (Unsettled, Invalid, Malformed, Stuck)  # Malformed is also what the end of an allowance raises.
+# How an argument fails. Malformed is what the end of its allowance raises.
+_FAILURES = (Unsettled, Invalid, Malformed, Stuck, OverflowError, LinAlgError)
 _MOST_DEPTH = 24  # of arguments that rest on one another
 _FACTS_DOUBTED = 6  # in search of a contradiction
 
@@ -45,7 +47,7 @@ class Search:
         self.current = ""  # the part of the statement that is being worked on
         self.standard: dict[str, str] = {}  # the name that each standard lemma has here
         self._cases_left = budget
-        self._entered: list[str] = []  # the formulas about every entry whose lemmas are stated here
+        self.entered: list[str] = []  # the formulas about every entry whose lemmas are stated here
 
     def name(self, stem: str) -> str:
         name = self.writer.new_name(f"{stem}_{len(self.stems)}")
@@ -71,15 +73,15 @@ class Search:
         while not (view := View(goal)).is_closed:
             self._check_time()
             parts = view.obligations
-            wants = [_want(view, part) for part in parts if isinstance(part, Comparison)]
+            wants = [view.want(part) for part in parts if isinstance(part, Comparison)]
             indices = [x for f, _ in wants for x in f.free if x.is_index and x.kind != "generic"]
             samples = Samples(view.context, view.alternatives, indices, outer.derived if outer else ())
             outer = draft = Draft(self, view, samples, efforts[0], outer)
             if haves and view.has_hypotheses:
                 self._have(draft, haves[0], efforts)
                 haves = haves[1:]
-            elif not view.error and (entries := self._open_entries(draft)):
-                return steps + self._prove_entries(draft, entries, efforts)
+            elif not view.error and (entries := open_entries(draft)):
+                return steps + prove_entries(draft, entries, efforts)
             elif condition := self._advance(draft, parts, efforts, settled):
                 return [*steps, self.split(view.goal, condition, efforts, outer, haves)]
             elif not steps and len(wants) == len(parts) == 1 and (inner := _unwrapped(draft)):
@@ -106,44 +108,6 @@ class Search:
                 raise
         return {key: value for key, value in step.items() if value}
 
-    def _open_entries(self, draft: Draft) -> EveryEntry | None:
-        statement = draft.view.goal.statement
-        found = (
-            entries
-            for entries in every_entry(statement, statement.facts)
-            if entries.text not in self._entered
-        )
-        return next((entries for entries in found if draft.value(entries.text).verdict is None), None)
-
-    def _prove_entries(self, draft: Draft, entries: EveryEntry, efforts: Sequence[int]) -> Steps:
-        def cases(goal: Goal, choices: list[str], names: list[str], index: str) -> Steps:
-            """The lemmas are cited once all choices but the last have failed."""
-            if len(choices) > 1:
-                met = self.prove(goal.branch(choices[0], True), efforts, draft)
-                rest = cases(goal.branch(choices[0], False), choices[1:], names, index)
-                return [{"cases": choices[0], "then": met, "else": rest}]
-            citations: Steps = [{"show": f"{name}({index})"} for name in names]
-            for citation in citations:
-                goal.take(citation)
-            return citations + self.prove(goal, efforts, draft)
-
-        index, critical, statement = self.name("k"), self.name("k"), draft.view.goal.statement
-        domain = {index: f"indices({entries.length})"}
-        given = [
-            draft.state("given", {"for": domain, "facts": [text]}, [])
-            for hypothesis in every_entry(statement, statement.hypotheses)
-            if hypothesis.length == entries.length and (text := hypothesis.weighted(index))
-        ]
-        lemma = {"for": domain, "facts": [" or ".join(entries.at(index))]}
-        name = draft.state("entrywise", lemma, cases(draft.goal_of(lemma), entries.at(index), given, index))
-        draft.take({"let": {critical: entries.critical}})
-        self._entered.append(entries.text)
-        try:
-            goal = Goal(statement, draft.context, draft.goal.scope, draft.goal.tools)
-            return draft.steps + cases(goal, entries.at(critical), [name], critical)
-        finally:
-            self._entered.pop()
-
     def _have(self, draft: Draft, text: str, efforts: Sequence[int]) -> None:
         lemma = {"facts": [text], "label": "a step that the claim gives"}
         self.current = f"the step have({text})"
@@ -161,8 +125,8 @@ class Search:
                 return draft.take({"show": f"{name}()"})
             except Unsettled as error:
                 want = error.needed and Fact(form_of(draft.context, error.needed[0]), error.needed[1])
-                draft.effort = 1
-                if not want or want.form in draft.proved or not draft.need(*want):
+                draft.effort, before = 1, len(draft.steps)
+                if not want or not draft.need(*want) or len(draft.steps) == before:
                     raise Stuck(str(error)) from None
 
     def _advance(self, draft: Draft, parts: list[Truth], efforts: Sequence[int], settled: set[Fact]) -> str:
@@ -175,23 +139,23 @@ class Search:
                 return ""
             if condition := _condition(draft, stuck):
                 return condition
-            if _weak_spot(draft, stuck):
+            if doubt_about(draft, stuck):
                 break
-        raise _report(draft, stuck)
+        raise report(draft, stuck)
 
     def _settle(self, draft: Draft, part: Truth, settled: set[Fact]) -> bool:
         if isinstance(part, Junction):
             return part.verdict is None and self._choose(draft, part, settled)
-        want = _want(draft.view, part)
+        want = draft.view.want(part)
         if want in settled or part.verdict is False:
             return False
         if not draft.trail:
-            self.current = _worded(draft, want)
+            self.current = worded(draft, want)
         if draft.signs(want.form) <= want.signs and not generic_indices(want.form):
             # The terms say so, though the statement's own wording hides it.
             is_shown = draft.show(*want, draft.known(want.form))
         else:
-            draft.is_direct = bool(_weak_spot(draft, part))
+            draft.is_direct = bool(doubt_about(draft, part))
             is_shown = draft.need(*want)
             draft.is_direct = False
         if is_shown:
@@ -232,10 +196,8 @@ class Search:
         if draft.signs(f) <= wanted:
             return True
         self._check_time()
-        if (
-            draft.failed.get(key := (f, wanted, draft.is_direct), -1) >= draft.effort
-            or len(draft.trail) > _MOST_DEPTH
-        ):
+        key = f, wanted, draft.is_direct
+        if draft.failed.get(key, -1) >= draft.effort or len(draft.trail) > _MOST_DEPTH:
             return False
         draft.failed[key] = draft.effort  # This also stops an argument that goes in a circle.
         if not f.atoms or not draft.is_plausible(f, wanted):
@@ -264,19 +226,12 @@ class Search:
 
     def _tried(self, draft: Draft, f: Poly, wanted: Signs, turn: Turn) -> Draft | None:
         trial = draft.fork()
-        trial.trail, trial.effort, trial.is_direct = (
-            (*draft.trail, turn.argument),
-            turn.effort,
-            turn.is_direct,
-        )
+        trial.trail, trial.effort = (*draft.trail, turn.argument), turn.effort
+        trial.is_direct = turn.is_direct
         with suppress(*_FAILURES), allowing(min(work.steps * 3 / 4, turn.allowance)):
             if work.steps > 0 and turn.argument(trial, f, wanted):
                 return trial
         return None
-
-
-def _want(view: View, part: Comparison) -> Fact:
-    return upright(form_of(view.context, part.gap), part.wanted)
 
 
 def _condition(draft: Draft, stuck: Truth | None) -> str:
@@ -285,7 +240,7 @@ def _condition(draft: Draft, stuck: Truth | None) -> str:
     choices: list[Truth] = [*(view.guards[::-1] if view.error else []), *view.alternatives]
     for choice in [stuck, *choices] if isinstance(stuck, Junction) else choices:
         for comparison in open_comparisons(choice):
-            want = _want(view, comparison)
+            want = view.want(comparison)
             if not generic_indices(want.form):
                 condition = draft.comparison(*want)
                 with suppress(Unsettled, Invalid):
@@ -298,48 +253,10 @@ def _unwrapped(draft: Draft) -> Steps | None:
     """A lemma that only repeats the statement gives way to its proof."""
     match draft.steps:
         case [{"lemma": name, "proof": list(proof), **rest}, {"by": citation}] if citation == f"{name}()":
-            statement, lemma = draft.view.goal.statement, read_statement(rest)
-            is_whole = len(draft.view.facts) == 1 and isinstance(draft.view.facts[0], Comparison)
-            if is_whole and not draft.view.error and not (lemma.hypotheses and not statement.hypotheses):
+            view, (fact, *others) = draft.view, draft.view.facts or [None]
+            if isinstance(fact, Comparison) and not others and not view.error:
                 with suppress(Unsettled, Invalid):
-                    if lemma.hypotheses or not draft.wording(_want(draft.view, draft.view.facts[0]).form):  # type: ignore[arg-type]
-                        View(draft.view.goal).goal.prove(proof)
+                    if "assume" in rest or not draft.wording(view.want(fact).form):
+                        View(view.goal).goal.prove(proof)  # The lemma is worded otherwise, so make sure.
                     return proof
     return None
-
-
-def _worded(draft: Draft, want: Fact) -> str:
-    writer = draft.prover.writer
-    names = [writer.open(index) for index in generic_indices(want.form)]
-    text = (
-        draft.comparison(*want) if len(want.form) < 500 or draft.wording(want.form) else "a long comparison"
-    )
-    for index in generic_indices(want.form):
-        del writer.names[index]
-    return text + (f" for every {', '.join(names)}" if names else "")
-
-
-def _weak_spot(draft: Draft, part: Truth | None) -> dict[Atom, Fraction] | None:
-    """Only the statement's own parts are worth this search."""
-    if draft.trail or not isinstance(part, Comparison) or draft.view.alternatives:
-        return None
-    f, wanted = _want(draft.view, part)
-    return None if has_length(f) else weak_spot(draft.samples, draft.facts(f), f, wanted)
-
-
-def _report(draft: Draft, part: Truth | None) -> Stuck:
-    error = draft.view.error
-    if not isinstance(part, Comparison):
-        message = str(error or "the claim fails here, unless this case cannot occur")
-        return Stuck(message, draft.samples.failure(constant(1), ZERO))
-    want = _want(draft.view, part)
-    message = f"no proof was found of {_worded(draft, want)}"
-    if error:
-        message += f", which {str(error).rpartition(': ')[2].partition(' may be')[0]} needs"
-    if has_length(want.form):
-        return Stuck(message)
-    point = draft.samples.failure(*want) or (None if 0 in want.signs else draft.zero_of(want.form))
-    if not point and (point := _weak_spot(draft, part)):
-        places = (f"{draft.notation().atom(x)} = {float(value):.6g}" for x, value in point.items())
-        message += f"; it seems to fail near {', '.join(places)}"
-    return Stuck(message, point)

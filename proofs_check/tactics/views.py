@@ -16,6 +16,7 @@ from proofs_check.checker.proofs import Goal
 from proofs_check.checker.reals import Real, form_of
 from proofs_check.checker.terms import Poly
 from proofs_check.checker.vectors import Family
+from proofs_check.tactics.facts import Fact, upright
 
 Wording = tuple[ast.expr, ast.expr]  # the larger side, and the smaller
 
@@ -95,6 +96,9 @@ class View:
             needed = getattr(self.error, "needed", None)
             return [Comparison(None, *needed)] if needed else []
         return [part for fact in self.facts for part in open_parts(fact)]
+
+    def want(self, part: Comparison) -> Fact:
+        return upright(form_of(self.context, part.gap), part.wanted)
 
     @property
     def open_gaps(self) -> list[Real]:

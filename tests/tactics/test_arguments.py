@@ -93,6 +93,10 @@ def test_an_irrational_tie_is_named_and_not_subdivided(fact, place):
     assert f"it seems to fail near x = {place}" in attempt(statement(X, fact), budget=0).reason
 
 
+def test_a_subdivision_offers_the_far_point_at_which_it_fails():
+    assert attempt(statement({"x": "positive"}, "log(x) < 60")).counterexample["x"] > 1.15e26
+
+
 def test_the_budget_of_cases_holds():
     narrow = statement({"x": "interval(-3, 3)"}, "x*sigmoid(x) + sin(5*x)/10 > -0.375")
     assert "budget of 2 cases" in attempt(narrow, budget=2).reason

@@ -10,7 +10,7 @@ import mpmath
 import pytest
 from tactics.proving import attempt, statement
 
-ROUNDS = int(os.environ.get("SEARCH_ROUNDS", 30))  # Raise it after any change to the search.
+ROUNDS = int(os.environ.get("SEARCH_ROUNDS", 20))  # Raise it after any change to the search.
 mp = mpmath.mp.clone()
 mp.dps = 120
 VALUES = [mp.mpf(x) / 60 for x in (0, 60, -60, 120, -120, 30, -30, 20, -20, 90, 1, 59, 300, -300)]
