@@ -26,39 +26,47 @@ plugins:
             merge_init_into_class: true
             filters: ["!^_"]
 nav:
-  - Concepts: index.md
-  - Computing:
-      - numbers.md
-      - blocks.md
-      - algebra.md
-  - Checking statements:
+  - Start:
+      - tutorial.md
+      - index.md
+  - Lemmas and code:
       - claims.md
-      - proofs-check.md
-      - certificates.md
+      - counterexamples.md
+      - undecided.md
+      - code.md
+      - trust.md
       - coq.md
-      - catalogue.md
-      - sweeps.md
-  - Recovery:
+  - Recover heads:
       - recovery.md
       - precision.md
       - isolate.md
       - pretrained.md
-      - audit.md
       - signs.md
       - transformer.md
-  - Hypothesis testing:
+  - The other papers:
       - discrimination.md
       - findings-discrimination.md
-  - Parity:
       - parity.md
       - entropy.md
   - Reference:
+      - numbers.md
+      - blocks.md
+      - algebra.md
+      - audit.md
+      - proofs-check.md
       - commands.md
+      - certificates.md
+      - catalogue.md
+      - sweeps.md
       - files.md
       - limits.md
       - api.md
       - architecture.md
   - Benchmarks:
+      - benchmarks/lemmas.md
+      - benchmarks/code.md
+      - benchmarks/grids.md
+      - benchmarks/exact-values.md
       - benchmarks/recovery.md
       - benchmarks/precision.md
       - benchmarks/floats.md

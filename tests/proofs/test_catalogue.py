@@ -7,7 +7,7 @@ import pytest
 from exactattn.errors import InputError
 from proofs_check import catalogue
 from proofs_check.cli.certificates_of_entries import certify
-from proofs_check.cli.report import typeset
+from proofs_check.export.html import typeset
 
 ENTRIES = catalogue.entries()
 
