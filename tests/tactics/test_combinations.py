@@ -63,6 +63,12 @@ ARGUMENTS = {
     "an equation among the hypotheses": ("zero(", "sum{exp(x[i])} >= n", "sum(x) == 0"),
     "every entry": ("tangent(", "all{softmax(x)[i] <= exp(2*b)/n}", "max{abs(x[i])} <= b"),
     "a margin": ("i == k", "softmax(x)[k] >= 1 - (n - 1)*exp(-m)", MARGIN),
+    "a margin with the exception last": (
+        "i == k",
+        "softmax(x)[k] >= 1 - n*exp(-m)",
+        "all{x[k] - x[i] > m or i == k}",
+    ),
+    "a line through a divisor": ("line(", "logsumexp{b*x[i]}/b <= logsumexp(x)", "b >= 1"),
     "a margin at another place": ("tangent(", "all{i == k or softmax(x)[i] <= exp(-m)}", MARGIN),
     "a divisor": ("known(", "abs(sum{exp(x[i])*v[i]})/(1 + sum{exp(x[i])}) <= max{abs(v[i])}"),
     "a prefix": ("term_below_sum(", "sum{exp(x[i]) if i <= k else 0} > 0"),

@@ -36,7 +36,7 @@ class Anatomy:
     def __init__(self, scene: Scene, goal: Poly) -> None:
         self.scene, self.goal = scene, goal
         conditions = _connected(goal, [fact for fact in scene.hypotheses if fact.signs != NONZERO])
-        conditions = [other for fact in conditions for other in self._without_maxima(fact)]
+        conditions = [other for fact in conditions for other in self._without_maxima(_turned_round(fact))]
         self.fixed = self.fixed_in([goal]) + [
             index for index in self.fixed_in([fact.form for fact in conditions]) if index.kind != "generic"
         ]
@@ -232,6 +232,18 @@ def factors_of(x: Real) -> list[Real]:
     if x.op != "*" or (x.form is not None and len(x.form) == 1 and x.signs == POSITIVE):
         return [x] if x.value is None else []
     return [y for operand in x.operands for y in factors_of(operand)]
+
+
+def _turned_round(fact: Fact) -> Fact:
+    """`g ≤ 0 or i == k` is on record as (g > 0)·(i ≠ k) = 0. This gives −g·(i ≠ k) ≥ 0."""
+    for sign, same in itertools.permutations(fact.form.atoms, 2) if fact.signs == ZERO else ():
+        if (sign.kind, same.kind) == ("sign", "same"):
+            mask = facts.apart(*same.args)
+            for way in 1, -1:
+                if scale := term_ratio(facts.side(sign, way).form * mask.form, fact.form):
+                    both = mask * facts.size(sign) + facts.multiple((scale * sign.args[0]).scaled(-way), fact)
+                    return facts.shown(both.form, both)
+    return fact
 
 
 def _connected(goal: Poly, conditions: list[Fact]) -> list[Fact]:

@@ -141,7 +141,7 @@ class Line:
         if not self._is_straight(x):
             return None
         begin, slope = linear_in(x.args[0], self.t)
-        if self.plain.signs(slope) <= NONNEGATIVE:
+        if all(self.plain.signs(Poly([pair])) <= NONNEGATIVE for pair in x.args[0]):
             return None
         with page.reading({}):
             library.state(page, "between")

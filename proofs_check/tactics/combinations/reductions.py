@@ -177,25 +177,23 @@ def exponentials(claim: Claim, structure: Structure) -> Iterator[Route]:
     """f ≥ 0 follows from 1 − exp(−f) ≥ 0, in which the logarithms are gone."""
     scene, f = claim.scene, claim.form
     cofactors = [linear_in(f, x)[1] for x in f.atoms if x.kind == "log" and x.free]
-    if (
-        not cofactors
-        or any(len(q) != 1 for q in cofactors)
-        or len({frozenset(q.terms) for q in cofactors}) > 1
-    ):
-        return
-    scale = of_monomial(next(iter(cofactors[0].terms))).scaled(
-        min(max(c, -c) for q in cofactors for _, c in q)
-    )
-    if scene.is_positive(scale):
-        t = (f * reciprocal(scale)).scaled(-1)
-        (ratio,) = exp_form(t).terms
-        divisor = of_monomial(frozenset((x, -k) for x, k in ratio if k < 0))
+    shapes = unique(monomial for q in cofactors for monomial in q.terms)
+    for monomial in shapes if len(shapes) <= 2 and all(len(q) == 1 for q in cofactors) else ():
+        least = min(max(c, -c) for q in cofactors for m, c in q if m == monomial)
+        if scene.is_positive(scale := of_monomial(monomial).scaled(least)):
+            yield _exponentiated(claim, scale)
 
-        def conclude(fact: Fact) -> Fact:
-            rest = scene.evident(reciprocal(divisor)) * facts.shown(fact.form, fact)
-            return scene.evident(scale) * (facts.tangent(t) + rest)
 
-        yield Route([claim._replace(form=multiplied_out(divisor - divisor * exp_form(t)))], conclude)
+def _exponentiated(claim: Claim, scale: Poly) -> Route:
+    scene, t = claim.scene, (claim.form * reciprocal(scale)).scaled(-1)
+    (ratio,) = exp_form(t).terms
+    divisor = of_monomial(frozenset((x, -k) for x, k in ratio if k < 0))
+
+    def conclude(fact: Fact) -> Fact:
+        rest = scene.evident(reciprocal(divisor)) * facts.shown(fact.form, fact)
+        return scene.evident(scale) * (facts.tangent(t) + rest)
+
+    return Route([claim._replace(form=multiplied_out(divisor - divisor * exp_form(t)))], conclude)
 
 
 def logarithms(claim: Claim, structure: Structure) -> Iterator[Route]:

@@ -97,9 +97,8 @@ def _growths(structure: Structure, orders: list[Fact]) -> Iterator[Fact]:
             grown = facts.tangent(scale * h) + structure.scene.evident(scale) * fact
             yield mask * grown if mask else grown
             if same and mask and (index := structure.index_of(mask.form)):
-                yield from _leaks(
-                    structure, mask * grown, scale * h, index, next(k for k in same.args if k is not index)
-                )
+                for k in structure.fixed:
+                    yield from _leaks(structure, mask * grown, scale * h, index, k)
 
 
 def _thresholds(structure: Structure) -> Iterator[Fact]:
@@ -119,7 +118,7 @@ def _is_condition(structure: Structure, sign: Atom) -> bool:
 def _leaks(structure: Structure, grown: Fact, lead: Poly, index: Atom, k: Atom) -> Iterator[Fact]:
     """If the score at k leads all others by m, then 1 − p[k] ≤ (n − 1)·exp(−m)·p[k] ≤ n·exp(−m)."""
     scene = structure.scene
-    for w in structure.weights[index][:-1]:
+    for w in structure.weights[index][:-1] if k.length is index.length else ():
         leak = w * exp_form(lead) * reciprocal(renamed(w, index, k)) if scene.is_positive(w) else w
         if index not in leak.free and k not in leak.free:
             yield (sharp := (scene.evident(w) * grown).summed(index))
