@@ -70,7 +70,7 @@ class Search:
         """The steps that close a goal. `haves` are proved on the way, once the hypotheses are known."""
         steps: Steps = []
         settled: set[Fact] = set()
-        while not (view := View(goal)).is_closed:
+        while not (view := View(goal)).is_closed or (haves and not view.context.is_contradictory):
             self._check_time()
             parts = view.obligations
             wants = [view.want(part) for part in parts if isinstance(part, Comparison)]
@@ -253,8 +253,8 @@ def _unwrapped(draft: Draft) -> Steps | None:
     """A lemma that only repeats the statement gives way to its proof."""
     match draft.steps:
         case [{"lemma": name, "proof": list(proof), **rest}, {"by": citation}] if citation == f"{name}()":
-            view, (fact, *others) = draft.view, draft.view.facts or [None]
-            if isinstance(fact, Comparison) and not others and not view.error:
+            view = draft.view
+            if not view.error and len(view.facts) == 1 and isinstance(fact := view.facts[0], Comparison):
                 with suppress(Unsettled, Invalid):
                     if "assume" in rest or not draft.wording(view.want(fact).form):
                         View(view.goal).goal.prove(proof)  # The lemma is worded otherwise, so make sure.
