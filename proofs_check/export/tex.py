@@ -22,6 +22,12 @@ from proofs_check.export.passages import (
 _LINE = 66  # letters of a displayed formula; each takes up to 6.5 pt, and an indented line has 430 pt
 _WIDEST_UNBROKEN = 60
 _MOST_INDENTS = 4  # LaTeX allows six lists inside each other
+_WITH_BREAKS = {",": r",\penalty300 ", r"\ ": r"\ \allowbreak ", "(": r"\penalty2000("}
+_WITH_BREAKS |= {r"\left": r"\penalty900\bigl", r"\right": r"\bigr"}
+_FLATTENED = {
+    "pmatrix": {r"\begin": r"\bigl((", "&": ",", "\\\\": r"),\allowbreak(", r"\end": r")\bigr)"},
+    "cases": {r"\begin": r"\bigl\{", "&": r"\ ", "\\\\": ";", r"\end": r"\bigr\}"},
+}
 _ASCII = {sign: "\\" + sign for sign in "#$%&_{}"}
 _ASCII |= {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "`": r"\`{}"}
 _ASCII |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
@@ -80,71 +86,49 @@ def displayed(latex: str) -> str:
     if all(width(row) <= _LINE for row in rows) and len(rows) <= 6:
         body = " \\\\\n  &\\quad {}".join(rows)
         return f"\\begin{{align*}}\n  &{body}\n\\end{{align*}}" if rows[1:] else rf"\[ {body} \]"
-    body = _breakable(iter(TOKEN.findall(latex)))
+    body = _breakable(latex)
     return f"\\begin{{center}}\\openup 2\\jot\n$\\displaystyle {body}$\\par\n\\end{{center}}\\noindent"
 
 
-def _breakable(tokens: Iterator[str]) -> str:
-    """Without the wide constructs that TeX keeps on one line."""
-
-    def group() -> str:
-        taken, depth = [], 0
-        for token in tokens:
-            taken.append(token)
-            if not (depth := depth + (token == "{") - (token == "}")):
-                break
-        return "".join(taken).removeprefix("{").removesuffix("}")
-
-    def loose(latex: str) -> str:
-        return rf"\bigl({_breakable(iter(TOKEN.findall(latex)))}\bigr)"
-
-    made, rows = [], []
+def _breakable(latex: str) -> str:
+    """Without the wide constructs that TeX keeps on one line, and with places for a break."""
+    tokens = iter(TOKEN.findall(latex))
+    made, environments = [""], []
     for token in tokens:
         if token in (r"\frac", r"\sqrt"):
-            parts = [group() for _ in range(2 if token == r"\frac" else 1)]
-            if max(map(width, parts)) <= _WIDEST_UNBROKEN:
-                made.append(token + "".join(f"{{{part}}}" for part in parts) + r"\penalty900 ")
-            else:
-                made.append(
-                    r"{}\bigl(" + r"\big/".join(map(loose, parts)) + r"\bigr)"
-                    if parts[1:]
-                    else loose(parts[0]) + "^{1/2}"
-                )
-        elif token in (
-            "_",
-            "^",
-            r"\text",
-            r"\mathrm",
-            r"\mathit",
-            r"\operatorname",
-            r"\mathbb",
-            r"\mathbf",
-            r"\mathtt",
-        ):
-            made.append(f"{token}{{{group()}}}")
+            made.append(_fraction_or_root(token, [_group(tokens) for _ in range(1 + (token == r"\frac"))]))
+        elif token in ("_", "^") or token.startswith((r"\math", r"\text", r"\operatorname")):
+            made.append(f"{token}{{{_group(tokens)}}}")
         elif token == r"\begin":
-            rows.append(group())
-            made.append(r"\bigl((" if rows[-1] == "pmatrix" else r"\bigl\{")
+            environments.append(_FLATTENED[_group(tokens)])
+            made.append(environments[-1][token])
         elif token == r"\end":
-            made.append(r")\bigr)" if (group(), rows.pop())[1] == "pmatrix" else r"\bigr\}")
+            _group(tokens)
+            made.append(environments.pop()[token])
         elif token in ("&", "\\\\"):
-            between = (
-                {"&": ",", "\\\\": r"),\allowbreak("} if rows[-1] == "pmatrix" else {"&": r"\ ", "\\\\": ";"}
-            )
-            made.append(between[token] + r"\allowbreak ")
+            made.append(environments[-1][token] + r"\allowbreak ")
         elif token.isdigit() and "".join(made[-12:]).isdigit():
             made += [token, r"\penalty5000 "]
         else:
-            extra = {",": r"\penalty300 ", r"\ ": r"\allowbreak ", "(": "", r"\left": "", r"\right": ""}
-            made.append(
-                {
-                    r"\left": r"\penalty900\bigl",
-                    r"\right": r"\bigr",
-                    "(": "(" if made[-1:] and made[-1].endswith("bigl") else r"\penalty2000(",
-                }.get(token, token)
-                + extra.get(token, "")
-            )
+            made.append(token if made[-1].endswith(r"\bigl") else _WITH_BREAKS.get(token, token))
     return "".join(made)
+
+
+def _group(tokens: Iterator[str]) -> str:
+    """The next argument, without its braces."""
+    taken, depth = [], 0
+    for token in tokens:
+        taken.append(token)
+        if not (depth := depth + (token == "{") - (token == "}")):
+            break
+    return "".join(taken).removeprefix("{").removesuffix("}")
+
+
+def _fraction_or_root(command: str, parts: list[str]) -> str:
+    if max(map(width, parts)) <= _WIDEST_UNBROKEN:
+        return command + "".join(f"{{{part}}}" for part in parts) + r"\penalty900 "
+    inside = r"\big/".join(rf"\bigl({_breakable(part)}\bigr)" for part in parts)
+    return rf"\bigl({inside}" + (r"\bigr)" if command == r"\frac" else r"^{1/2}\bigr)")
 
 
 def escaped(text: str) -> str:
