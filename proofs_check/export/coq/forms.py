@@ -99,9 +99,10 @@ def exp(known: Knowledge, x: Normal) -> Normal:
     step = by(equal(make("exp", ZERO), ONE), "exp_0")
     for monomial, coefficient in ordered(x.form):
         unit = Poly([(monomial, 1)])
-        (base,) = functions.exp_form(unit).atoms
+        is_logarithm = [(y.kind, exponent) for y, exponent in monomial] == [("log", 1)]
+        base = unit.atoms[0].args[0] if is_logarithm else atom("exp", unit)
         statement = equal(make("exp", quoted(unit)), atom_term(base))
-        if base.parts == ("exp", unit):
+        if not is_logarithm:
             factor = unfolding(*statement.args)
         else:
             factor = by(statement, "exp_of_ln", weakened(known.range(base).sign, POSITIVE))
