@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from exactattn.cli.options import Json
 from exactattn.cli.running import Status
 
 
@@ -11,6 +12,7 @@ def command(
     folder: Annotated[
         Path, Option("--output", "-o", metavar="DIR", show_default=False, help="The folder to write into.")
     ],
+    as_json: Json = False,
 ) -> Status:
     """Write certificates, or a folder of them, as theorems for Coq. `make -C DIR` then checks them.
 
@@ -18,7 +20,7 @@ def command(
     """
     import shlex
 
-    from exactattn.cli.output import note
+    from exactattn.cli.output import emit, note
     from proofs_check.checker import documents
     from proofs_check.checker.limits import Malformed
     from proofs_check.cli.certifying import certificate_files
@@ -31,25 +33,25 @@ def command(
     for file in certificate_files(paths):
         files[module_name(file.stem, files)] = file
     check_folder(folder, files)
-    sources, statuses = {}, []
+    sources, records, statuses = {}, [], []
     for name, file in files.items():
         try:
             result = documents.verify(document := documents.read(file))
-            status, reason = result.status, result.reason
+            status, reason = result.status, "it is invalid: " * (result.status == "invalid") + result.reason
             if result:
                 sources[name] = coq_source(document)
         except Malformed as error:
             status, reason = "malformed", documents.printable(error)
         except Unsupported as error:
             status, reason = "undecided", f"it is valid, but the exporter cannot handle {error}"
-        if status != "valid":
-            note(f"{file}: not exported: {'it is invalid: ' * (status == 'invalid')}{reason}")
+        if name not in sources:
+            note(f"{file}: not exported: {reason}")
+        written = str(folder / "claims" / f"{name}.v") if name in sources else None
+        records.append({"file": str(file), "written": written, "reason": reason})
         statuses.append(status)
     if sources:
         write_folder(folder, sources)
-        for name in sources:
-            print(f"{files[name]}: {folder / 'claims' / name}.v")
-        print(
-            f"Exported {len(sources)} of {len(files)}. To have Coq check: make -C {shlex.quote(str(folder))}"
-        )
+    lines = [f"{record['file']}: {record['written']}" for record in records if record["written"]]
+    advice = f" To have Coq check: make -C {shlex.quote(str(folder))}" * bool(sources)
+    emit(records, "\n".join([*lines, f"Exported {len(sources)} of {len(files)}.{advice}"]), as_json=as_json)
     return Status(documents.exit_status(statuses))

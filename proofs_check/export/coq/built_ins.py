@@ -58,7 +58,7 @@ def as_number(place: Term) -> Term:
 
 def power(x: Term, exponent: Term) -> Term:
     value = rational(exponent)
-    return x**value if value is not None else named("Rpower", exp(exponent * make("ln", x)), x, exponent)  # type: ignore[no-any-return]
+    return x**value if value is not None else named("Rpower", exp(exponent * make("ln", x)), x, exponent)
 
 
 def _reduced(name: str, combine: Callable[[Term, Term], Term], v: Any) -> Any:

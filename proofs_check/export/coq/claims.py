@@ -161,7 +161,7 @@ def definedness(root: Term) -> list[Term]:
         return [make("->", guard, need) for need in needs(x)]
 
     def found(x: Term) -> list[Term]:
-        match x.op, *x.args:
+        match x.parts:
             case "shown", meaning, _:
                 return needs(meaning)
             case "safe", inner:
@@ -186,7 +186,7 @@ def definedness(root: Term) -> list[Term]:
 
 
 def _own_condition(x: Term) -> Term | None:
-    match x.op, *x.args:
+    match x.parts:
         case "/", _, divisor:
             return make("<>", divisor, ZERO)
         case "ln", a:

@@ -241,10 +241,12 @@ def _at_most(sign: Proof, below: Proof, bound: Estimate) -> Estimate:
 
 
 def smooth(name: str, x: Estimate) -> Estimate:
-    sign = _unknown(make(name, x.term))
-    return (
-        _estimate(sign, getattr(x.interval, name)(), name, x) if name in ("sin", "cos") else from_sign(sign)
-    )
+    sign, interval = _unknown(make(name, x.term)), getattr(x.interval, name)()
+    if name == "sin" and libmp.fzero in x.interval.ends:
+        cut = Fraction(3 if x.signs <= NONNEGATIVE else -3, 2)
+        if (x.interval + Interval.around(-cut)).signs() == ANY_SIGN:
+            return _estimate(sign, interval, "sin_cut", cut, x)
+    return _estimate(sign, interval, name, x)
 
 
 def absolute(x: Estimate) -> Estimate:

@@ -377,7 +377,7 @@ def _xlogx(known: Knowledge, x: Term) -> Number:
     return alias(known, by(equal(x, terms.ZERO), "xlogx_zero", a.sign(ZERO)))
 
 
-@operation("sin", "cos", "erf")
+@operation("sin", "cos")
 def _smooth(known: Knowledge, x: Term) -> Number:
     a = worked_out(known, x.args[0])
     return Number(estimates.smooth(x.op, a.estimate), lambda: forms.smooth(known, x.op, a.normal))

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 from weakref import WeakValueDictionary
 
+from proofs_check.checker.limits import Unsettled
 from proofs_check.checker.signs import Signs
 from proofs_check.export.coq.terms import Term, function, make, nat, substituted, united, variable
 
@@ -60,7 +61,11 @@ def written(statement: Term, template: str, parts: Sequence[Term | Proof]) -> Pr
             length = index.data.lengths[0]
             bound = hypothesis(less(index, length))
             if not any(index in x.free for x in proof.free - {index, bound}):
-                at_zero = [given([index, bound], proof), nat(0), assumed(less(nat(0), length))]
+                at_zero: list[Term | Proof] = [
+                    given([index, bound], proof),
+                    nat(0),
+                    assumed(less(nat(0), length)),
+                ]
                 proof = Proof(statement, "{} {} {}", at_zero)
     return _proofs.setdefault((statement, proof.free), proof)
 
@@ -168,7 +173,7 @@ def carried(equation: Proof, sign: Proof) -> Proof:
 
 def weakened(sign: Proof, signs: Signs) -> Proof:
     if not sign.signs <= signs:
-        raise AssertionError("a sign is needed that was not shown")
+        raise Unsettled("a sign is needed that was not shown")
     return sign if sign.signs == signs else by(has(signs, sign.left), "has_weaken", signs, sign, "eq_refl")
 
 

@@ -207,7 +207,7 @@ def _comprehension(scope: Scope, member: ast.expr, loops: list[ast.comprehension
     source, target = read(scope, loops[0].iter), loops[0].target
     if isinstance(source, Family):
         return each(lambda item: read(Scope(scope, _unpacked(target, item)), member), source)
-    members = []
+    members: list[Any] = []
     for item in source:
         inner = Scope(scope, _unpacked(target, item))
         is_wanted = plain_truth(_connected(True, (read(inner, test) for test in loops[0].ifs)))
@@ -224,7 +224,7 @@ def _unpacked(target: Any, item: Any) -> dict[str, Any]:
 
 
 def _spread(scope: Scope, nodes: list[ast.expr]) -> list[Any]:
-    members = []
+    members: list[Any] = []
     for node in nodes:
         members += read(scope, node.value) if isinstance(node, ast.Starred) else [read(scope, node)]
     return members

@@ -154,7 +154,7 @@ def same_binder(kind: str, index: Atom, equation: Proof) -> Proof:
 def same_entry(entry: Term, root: Atom, equations: list[Proof]) -> Proof:
     """The same entry, with something equal for each of its indices of unknown length."""
     array, fixed = root.args[1]
-    places, rest = [], entry
+    places, rest = list[Term](), entry
     while rest is not array:
         rest, place = rest.args
         places.insert(0, place)

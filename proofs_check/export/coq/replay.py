@@ -33,8 +33,10 @@ from proofs_check.export.coq.values import Family
 
 
 class Goal:
-    """A claim at one place in its proof. `defined` holds the proofs of the conditions of those hypotheses
-    that are assumed so far; they were found before the hypothesis was."""
+    """A claim at one place in its proof.
+
+    For each hypothesis assumed so far, `defined` holds the proofs of its conditions, which do not rest on it.
+    """
 
     def __init__(self, parts: Parts, known: Knowledge, tools: Scope, defined: list[list[Proof]]) -> None:
         self.parts, self.known, self.tools, self.defined = parts, known, tools, defined
@@ -53,7 +55,7 @@ class Goal:
 
     def prove(self, steps: list[dict[str, Any]]) -> Proof:
         for step in steps:
-            if not {"cut", "let", "keep"} & set(step):
+            if {"show", "lemma", "cases"} & set(step):
                 with suppress(Unsettled):
                     self.look()
             if self.known.absurdity:

@@ -26,7 +26,7 @@ serials = itertools.count()
 
 
 class Unsupported(Exception):
-    """The certificate uses something that has no counterpart in the Coq library."""
+    """The certificate cannot be exported. The message names what stands in the way."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,10 @@ class Term:
             self.free -= {args[0]}
         elif op in ("variable", "assumed"):
             self.free |= {self}
+
+    @property
+    def parts(self) -> Any:
+        return self.op, *self.args
 
     def __add__(self, other: Term) -> Term:
         return make("+", self, other)

@@ -151,9 +151,9 @@ def _generalised(claim: Claim, proof: Proof) -> Proof:
 
 
 def _proof(statement: Statement, document: dict[str, Any]) -> list[Theorem]:
-    cases = list(itertools.islice(prove_all(statement, Knowledge(), TOP, document), MOST_CASES + 1))
-    if len(cases) > MOST_CASES:
+    if next(itertools.islice(claims(statement, TOP), MOST_CASES, None), None):
         raise Unsupported(f"more than {MOST_CASES:,} members of finite domains")
+    cases = list(prove_all(statement, Knowledge(), TOP, document))
     texts = [_worded("forall", claim, proposition(claim, parts)) for claim, parts, _ in cases]
     proof, *others = (_generalised(claim, proof) for claim, _, proof in reversed(cases))
     for other in others:

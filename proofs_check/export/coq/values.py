@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
@@ -20,6 +22,16 @@ from proofs_check.export.coq.terms import (
     unmarked,
     variable,
 )
+
+_RATIONAL: dict[str, Callable[..., Fraction]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "opposite": operator.neg,
+    "Rabs": abs,
+    "Rmax": max,
+}
 
 
 class Listed(list[Any]):
@@ -133,30 +145,17 @@ def rational(x: Term) -> Fraction | None:
         return x.data  # type: ignore[no-any-return]
     if x.op == "INR" and x.args[0].op == "nat":
         return Fraction(x.args[0].data)
-    if x.op not in ("+", "-", "*", "/", "opposite", "power", "Rabs", "Rmax"):
+    if x.op not in _RATIONAL and not (x.op == "power" and x.data.denominator == 1):
         return None
     values = []
     for arg in x.args:
         if (value := rational(arg)) is None:
             return None
         values.append(value)
-    match x.op, *values:
-        case "+", a, b:
-            return a + b
-        case "-", a, b:
-            return a - b
-        case "*", a, b:
-            return a * b
-        case "/", a, b if b:
-            return a / b
-        case "opposite", a:
-            return -a
-        case "Rabs", a:
-            return abs(a)
-        case "Rmax", a, b:
-            return max(a, b)
-        case "power", a if x.data.denominator == 1 and (a or x.data >= 0):
-            return Fraction(sized(a, int(x.data))) ** int(x.data)
+    with suppress(ZeroDivisionError):
+        if x.op == "power":
+            return Fraction(sized(values[0], int(x.data))) ** int(x.data)
+        return _RATIONAL[x.op](*values)
     return None
 
 

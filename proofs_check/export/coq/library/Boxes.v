@@ -83,6 +83,14 @@ Proof.
   rewrite number_is. apply (inside_partial (negb (Xreal.is_zero (IZR (Zpos (Qden q)))))). rewrite Bool.if_negb.
   apply (I.div_correct p _ _ _ _ (I.fromZ_correct p (Qnum q)) (I.fromZ_correct p (Zpos (Qden q)))).
 Qed.
+(* Interval loses the sign of sin on an interval from 0 to beyond pi/2, but not on its two pieces. *)
+Definition b_sin_cut q a := b_join (b_sin (b_meet a (b_down (b_number q)))) (b_sin (b_meet a (b_up (b_number q)))).
+Lemma inside_sin_cut q {a x} : inside a x -> inside (b_sin_cut q a) (sin x).
+Proof.
+  intro H. apply I.join_correct. destruct (Rle_dec x (number q)); [left|right]; apply inside_sin, (inside_meet H).
+  - now apply (inside_down (inside_number q)).
+  - apply (inside_up (inside_number q)). lra.
+Qed.
 Lemma inside_power z {a x} : inside a x -> inside (b_power z a) (power x (z # 1)).
 Proof.
   intros H%(I.power_int_correct p z a (Xreal x)). destruct z; try exact H.
@@ -128,4 +136,4 @@ Proof.
 Qed.
 
 Strategy 100 [inside b_all b_meet b_join b_opp b_abs b_down b_up b_max b_signs
-  b_add b_mul b_exp b_ln b_sin b_cos b_pi b_power b_number].
+  b_add b_mul b_exp b_ln b_sin b_sin_cut b_cos b_pi b_power b_number].
