@@ -10,6 +10,7 @@ import pytest
 from checker.test_rules import PROOFS, PV, V, X, example
 
 from proofs_check.cli import run
+from proofs_check.export.coq.folder import module_name
 
 pytestmark = pytest.mark.skipif(not shutil.which("coqc"), reason="Coq is not installed; see docs/coq.md")
 
@@ -101,7 +102,7 @@ CERTIFICATES = {
 def export(folder, name, document):
     (file := folder.parent / f"{name}.json").write_text(json.dumps(document), encoding="utf-8")
     assert run(["export", str(file), "-o", str(folder)]) == 0
-    return folder / "claims" / f"{name.replace(' ', '_').replace('-', '_')}.v"
+    return folder / "claims" / f"{module_name(name, ())}.v"
 
 
 def make(folder, *targets):
