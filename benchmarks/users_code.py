@@ -52,7 +52,7 @@ def all_pairs():
 
 
 def sizes():
-    for tokens, width, block in (8, 4, 2), (12, 8, 4), (16, 8, 4), (32, 8, 8):
+    for tokens, width, block in (8, 4, 2), (12, 8, 4), (16, 8, 4), (24, 8, 8):
         right, seconds = decide(
             pairs.causal, partial(pairs.flash, block=block), [(tokens, width)] * 3, True, "numpy"
         )

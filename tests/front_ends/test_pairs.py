@@ -26,3 +26,13 @@ def test_the_verdict_is_right_and_floats_show_the_witness(name):
         first, second = (in_floats(*side, result.witness)[result.place] for side in zip((f, g), libraries))
         assert abs(float(first) - float(second)) == pytest.approx(result.gap, rel=1e-3)
         assert result.gap > (1e-6 if name == "numpy-guarded-sum" else 1e-2)
+
+
+@pytest.mark.parametrize("pair", [x for x in pairs.PAIRS if not x.equal], ids=lambda x: x.name)
+def test_which_bugs_random_tests_in_floats_see(pair):
+    random, agreements = np.random.default_rng(0), []
+    for _ in range(200):
+        point = dict(enumerate(map(random.standard_normal, pair.shapes)))
+        outputs = (in_floats(f, pair.library, point) for f in (pair.reference, pair.candidate))
+        agreements.append(np.allclose(*outputs, rtol=1e-5, atol=1e-5))
+    assert all(agreements) != pair.floats_see_it
