@@ -87,6 +87,11 @@ ARGUMENTS = {
         "dot(h, h) <= 1",
         "all{dot(K[i], K[i]) <= 1}",
     ),
+    "a sink": (
+        "sink_mean(",
+        "sum{exp(x[i])*v[i]}/(1 + sum{exp(x[i])}) - sum{exp(y[i])*v[i]}/(1 + sum{exp(y[i])}) <= 2*a*b",
+        "all{abs(x[i] - y[i]) <= a and abs(v[i]) <= b}",
+    ),
     "a guessed bound": ("tangent(", "softmax{b*tanh(x[i])}[k] <= exp(2*b)/n"),
 }
 

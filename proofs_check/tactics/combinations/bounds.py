@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from proofs_check.checker.algebra import power_form
-from proofs_check.checker.functions import HALF
+from proofs_check.checker.functions import HALF, sign_form
 from proofs_check.checker.signs import NONNEGATIVE
 from proofs_check.checker.terms import Atom, Monomial, Poly, bind, summed
 from proofs_check.tactics.combinations import facts, library
@@ -88,11 +88,25 @@ class Bounder:
             return [facts.evident(Poly(), NONNEGATIVE)]
         if found := list(self._given_ceilings(v, index)):
             return found[:2]
+        parts = _by_member(moving, index)
+        member, q = next(iter(parts.items()))
+        if len(parts) == 1 and q.atoms and (len(q) > 1 or not self.scene.is_nonnegative(q)):
+            return [self._stretched(q, of_monomial(member), index)]
         shared = frozenset.intersection(*moving.terms)
         q = of_monomial(frozenset(pair for pair in shared if index not in pair[0].free))
         q = (q if self.scene.is_positive(q) else ONE).scaled(moving.content())
         self.orders.append(facts.shortfall(bind("argmax", index, primitive(moving * reciprocal(q))), index))
         return [self.scene.evident(q) * self.orders[-1]]
+
+    def _stretched(self, q: Poly, v: Poly, index: Atom) -> Fact:
+        """A ceiling of q·v for a number q: from that of v if q is positive, and otherwise from its floor."""
+        up, down = (self._ceilings(v.scaled(way), index)[0] for way in (1, -1))
+        for size, ceiling in (q, up), (q.scaled(-1), down):
+            if self.scene.is_nonnegative(size):
+                return self.scene.evident(size) * ceiling
+        (sign,) = sign_form(q.scaled(q.orientation())).atoms
+        either = facts.side(sign, q.orientation()) * up + facts.side(sign, -q.orientation()) * down
+        return (facts.size(sign) * either).scaled(q.content() / 2)
 
     def norm_ceiling(self, row: tuple[Poly, ...], index: Atom) -> tuple[Poly, Fact] | None:
         """c, and the fact c − ‖row‖ ≥ 0, from a bound on the norm or on its square."""
@@ -115,10 +129,7 @@ class Bounder:
 
     def _inner_products(self, z: Poly, index: Atom) -> list[Fact]:
         """If z is q·k with k a row of a few entries whose norm is bounded, then |z| ≤ ‖q‖·‖k‖."""
-        parts: dict[Monomial, Poly] = {}
-        for monomial, coefficient in z:
-            inside = frozenset(pair for pair in monomial if index in pair[0].free)
-            parts[inside] = parts.get(inside, Poly()) + Poly([(monomial - inside, coefficient)])
+        parts = _by_member(z, index)
         key = tuple(map(of_monomial, parts))
         if not 2 <= len(key) <= library.WIDEST or not (key_bound := self.norm_ceiling(key, index)):
             return []
@@ -139,3 +150,12 @@ class Bounder:
             fact = self.scene.evident(scale) * (product + rest)
             found.append(facts.shown(multiplied_out(fact.form), fact))
         return found
+
+
+def _by_member(f: Poly, index: Atom) -> dict[Monomial, Poly]:
+    """The coefficient of each product that depends on the place."""
+    parts: dict[Monomial, Poly] = {}
+    for monomial, coefficient in f:
+        inside = frozenset(pair for pair in monomial if index in pair[0].free)
+        parts[inside] = parts.get(inside, Poly()) + Poly([(monomial - inside, coefficient)])
+    return parts

@@ -26,6 +26,7 @@ from proofs_check.tactics.combinations.forms import (
 from proofs_check.tactics.combinations.instances import cite, cite_at_length
 from proofs_check.tactics.combinations.scenes import Scene
 from proofs_check.tactics.combinations.structure import Structure
+from proofs_check.tactics.combinations.wording import scores_of
 from proofs_check.tactics.polynomials import alone, of_monomial
 
 MOST_VECTORS, MOST_WEIGHTS, MOST_PRODUCTS = 4, 4, 40
@@ -101,6 +102,7 @@ class Matcher:
             yield from self._near_vertex(w, k) if k.kind != "generic" else ()
         if level:
             yield from self._products()
+            yield from self._sinks()
             if len(weights) > 1 or self._has_products():
                 yield from self._ranges()
             yield from (fact for w in weights if self._has_products() for fact in self._spreads(w))
@@ -125,6 +127,22 @@ class Matcher:
         """Whether sums are multiplied, as in a variance."""
         terms = (monomial for f in self.structure.forms for monomial in f.terms)
         return any(sum(k for x, k in monomial if x.kind == "sum" and k > 0) > 1 for monomial in terms)
+
+    def _sinks(self) -> Iterator[Fact]:
+        """Two softmaxes whose divisors have the same further term."""
+        found = []
+        for x in self.structure.of_kind("whole"):
+            for y in x.args[0].atoms:
+                sink, share = linear_in(x.args[0], y)
+                is_ours = y.kind == "sum" and y.args[0].length is self.index.length and share == ONE
+                if is_ours and (z := scores_of(y, self.index)) and self.scene.is_positive(sink):
+                    found.append((z, sink))
+        for (x, sink), (y, other) in itertools.permutations(found[:3], 2):
+            signs = [(alone(s).scaled(way), self.bounds(alone(s))[0]) for s in self.signs for way in (1, -1)]
+            for a, b, given in self.bounds(x - y) if sink == other else ():
+                for v, (low, high, known) in [*self._values(), *signs]:
+                    if not a + b and not low + high:
+                        yield self.cite("sink_mean", x, y, v, sink, b, high, given=given + known)
 
     def _ranges(self) -> Iterator[Fact]:
         """The range of a vector, against the norms of it that occur."""

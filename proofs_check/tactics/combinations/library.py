@@ -334,6 +334,29 @@ LIBRARY: dict[str, dict[str, Any]] = {
         let=CHANGE,
         assume=[within("d[i]", "a", "b")],
     ),
+    "sink_mean": lemma(
+        "the stability of a mean with a sink",
+        {**SCORES, "v": VECTOR, "s": "positive", **reals("a", "b")},
+        "dot(p, v) - dot(q, v) <= 2*a*b",
+        {"show": "a", "by": "(known(a - d[0]) + known(a + d[0]))/2"},
+        {"show": "b", "by": "(known(b - v[0]) + known(b + v[0]))/2"},
+        {
+            "let": {
+                "r": f"lambda t: 1/(s + {total('exp(y[i] + t*d[i])')})",
+                "w": f"lambda t: {vector('exp(y[i] + t*d[i])*r(t)')}",
+                "room": f"lambda t, c, u, way: s*r(t)*c + {total('w(t)[i]*known(c + way*u[i])')}",
+            }
+        },
+        "line(lambda t: 2*t*a*b - dot(w(t), v), lambda t: s*r(t)*a*b + "
+        + total("w(t)[i]*(known(a - d[i])*known(b + v[i]) + known(a + d[i])*known(b - v[i]))/2")
+        + " + (room(t, a, d, 1)*room(t, b, v, 1) + room(t, a, d, -1)*room(t, b, v, -1))/2)",
+        let={
+            "p": vector(f"exp(x[i])/(s + {total('exp(x[j])', 'j')})"),
+            "q": vector(f"exp(y[i])/(s + {total('exp(y[j])', 'j')})"),
+            "d": CHANGE["d"],
+        },
+        assume=[within("d[i]", "-a", "a"), within("v[i]", "-b", "b")],
+    ),
     "pinsker_term": lemma(
         "Pinsker's termwise bound",
         {"a": "positive", "b": "positive"},
