@@ -165,15 +165,15 @@ assert sum(squares) == 1
 # $-\mathrm{E}[y_S \nabla f]$, where $\nabla f$ is the vector of the derivatives of $f$ by all the weights. In
 # the direct task $\nabla f$ does not depend on the secret, so each of its entries can serve as $g$. There are
 # $\binom{n}{k}$ secrets of size $k$, and their squared gradients share the one budget
-# $\mathrm{E}\|\nabla f\|^2$. On average each gets at most $1/\binom{n}{k}$ of it, whatever the weights are.
+# $\mathrm{E}\|\nabla f\|^2$. On average each gets at most $1/\binom{n}{k}$ of it, for any weights that keep
+# $|f| < 1$.
 #
 # Here are the exact shares for a network with random weights, on 8 bits.
 
 # %%
 random = np.random.default_rng(0)
-A, U, V = (
-    random.integers(-2, 3, shape) for shape in [(2, 18), (2, 4), (18, 4)]
-)  # their products with tokens
+# The library stores each matrix as a table of its products with the tokens' vectors.
+A, U, V = (random.integers(-2, 3, shape) for shape in [(2, 18), (2, 4), (18, 4)])
 h = ea.array([1, -1, 1, -1]) / 9
 signal = parity.gradient_signal(parity.Network(A, U * Fraction(1, 8), V, h, base=2))
 for k in range(1, 5):
@@ -235,7 +235,7 @@ assert run.samples == 6144 and run.certificate.margin > 0 and run.certificate.st
 #
 # Those three updates were tuned for the chain. For a fair comparison, we give both tasks the same network,
 # inputs and constant learning rates, and count the samples until 1,024 fresh inputs are all right. At $k = 1$
-# the two tasks are the same. We stop a run at 100,000 samples.
+# the two tasks are the same. We make one run for each $k$, and stop it at 100,000 samples.
 #
 # A third learner uses no network. Each sample of the direct task is a linear equation modulo 2 for the $n$
 # unknowns "is this position secret?", and Gaussian elimination solves such equations.
@@ -304,8 +304,8 @@ assert lowest[100] < 0.7 * lowest[6] and abs(mean[100] - mean[6]) < 0.05
 # ### Exercise 1
 #
 # The network built by hand for two bits weighed the secret bit 32 times as much as any other token. What is
-# the least whole ratio, from 2 up, that is still right on every input? Find the input that is most at risk in
-# step 2, and work out its $w$.
+# the least whole ratio, from 2 up, that is still right on every input? To find it, look for the input that is
+# most at risk in step 2.
 
 # %% [markdown] tags=["solution"]
 # **Solution.** The output is positive exactly when $1/2 < w < 3/2$, so $a$ must be on the same side of 1/2 as

@@ -123,8 +123,9 @@ assert lemma.verdict == "proved" and lemma.checked
 lemma.explain()
 
 # %% [markdown]
-# Here is that argument in words. Let $k$ be the position of a highest score. The difference between the two
-# sides is
+# Here is that argument in words. Let $k$ be the position of a highest score, which the library calls
+# $\operatorname{argmax}(z)$. The factor $\mathbf{1}[i \ne k]$ leaves that position out. The difference
+# between the two sides is
 #
 # $$\sum_i p_i\,(\max z - z_i) \;+\; \frac1n \sum_{i \ne k} (z_i - \min z).$$
 #
@@ -201,12 +202,14 @@ assert "forall (n : nat)" in statement and "softmax" in statement
 answer = [10] + [0] * 10
 print(f"tilt / spread = {float(tilt(ea.array(answer)) / 10):.4f}")
 
+
 # %%
-check_answer(
-    answer,
-    lambda z: tilt(ea.array(z)) > Fraction(9, 10) * spread(ea.array(z)) and len(z) - 1 <= 10,
-    "For which lengths does the lemma rule a failure out?",
-)
+def is_a_shortest_failure(scores):
+    z, bound = ea.array(scores), Fraction(9, 10)
+    return tilt(z) > bound * spread(z) and 1 - Fraction(1, z.size - 1) <= bound
+
+
+check_answer(answer, is_a_shortest_failure, "For which lengths does the lemma rule a failure out?")
 
 # %% [markdown]
 # ### Exercise 2
@@ -233,7 +236,7 @@ def is_sharp(c):
     return verdict(c) == "proved" and verdict(c * Fraction(99, 100)) == "refuted"
 
 
-check_answer(answer, is_sharp, "The slope of the first weight at s = 0 is 1/4.")
+check_answer(answer, is_sharp, "Expand the first weight to first order in s.")
 
 # %% [markdown]
 # ### Exercise 3

@@ -175,7 +175,7 @@ def recovered_heads(
     if table.shape[1] <= _MOST_COLUMNS_WRITTEN and dim <= _MOST_ROWS_WRITTEN:
         for (y, x), entry in np.ndenumerate(table):
             if not math.isnan(entry):
-                shown = _written(entries[y, x], negligible=reach * 1e-4)
+                shown = _written(entries.item(y, x), negligible=reach * 1e-4)
                 ink = "white" if abs(entry) > 0.6 * reach else "black"
                 ax.text(x, y, shown, ha="center", va="center", color=ink, fontsize="x-small")
     for h in range(count):
@@ -192,7 +192,7 @@ def recovered_heads(
 def _written(entry: Fraction | float, negligible: float) -> str:
     if isinstance(entry, Fraction) and max(abs(entry.numerator), entry.denominator) < 100:
         return str(entry)
-    return "≈0" if abs(entry) < negligible else f"≈{float(entry):.2g}"
+    return "≈0" if abs(float(entry)) < negligible else f"≈{float(entry):.2g}"
 
 
 def _tiles(model: Attention, biased: bool) -> list[Tile]:
