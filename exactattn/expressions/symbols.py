@@ -155,7 +155,7 @@ def _operator(op: str, *, reflected: bool = False) -> Callable[[Any, Any], Any]:
     return method
 
 
-def _refusal(what: str) -> Callable[..., NoReturn]:
+def _refusal(what: str) -> Callable[..., Any]:
     def method(self: _Recorded, *_: Any) -> NoReturn:
         self._object(what)
         raise Untraceable(f"it {what}, which needs one particular number")

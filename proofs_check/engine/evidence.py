@@ -32,14 +32,16 @@ class Evidence(NamedTuple):
 
 def of_witness(claim: Claim, traced: Traced | None, arguments: Mapping[str, Any]) -> Evidence:
     """From the whole Statement if there is one, or else from the one path that the claim takes there."""
-    found = Evidence()
-    for candidate in (lambda: traced, lambda: trace_at(claim, arguments)):
-        if not found.checked and (source := candidate()) is not None and not source.objection:
-            statement = source.statement
-            witness = {"witness": statement.point(source.values(arguments))}
-            attempt = _checked(statement, _document(claim, statement, "counterexample") | witness)
-            found = attempt if attempt.checked or found.formula is None else found
-    return found._replace(objection="") if found.checked else Evidence(found.formula)
+    whole = _refutation(claim, traced, arguments)
+    found = whole if whole.checked else _refutation(claim, trace_at(claim, arguments), arguments)
+    return found if found.checked else Evidence(whole.formula or found.formula)
+
+
+def _refutation(claim: Claim, traced: Traced | None, arguments: Mapping[str, Any]) -> Evidence:
+    if traced is None or traced.objection:
+        return Evidence()
+    witness = {"witness": traced.statement.point(traced.values(arguments))}
+    return _checked(traced.statement, _document(claim, traced.statement, "counterexample") | witness)
 
 
 def of_truth(claim: Claim, traced: Traced | None, total: Tally) -> Evidence:

@@ -81,7 +81,7 @@ def _observe(function: Callable[..., Any], arguments: Mapping[str, Any]) -> Obse
             seen = Observation(Status.DISCARDED) if is_rejection(error) else Observation(Status.ERROR, error)
         finally:
             listener.reset(token)
-    for error in errors:
-        if isinstance(error, Undecided) and was_caught_by_the_claim(error):
-            return Observation(Status.OPEN, error, tuple(run.unread))
+    for raised in errors:
+        if isinstance(raised, Undecided) and was_caught_by_the_claim(raised):
+            return Observation(Status.OPEN, raised, tuple(run.unread))
     return Observation(Status.DISCARDED) if any(map(is_rejection, errors)) else seen

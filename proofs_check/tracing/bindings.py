@@ -162,7 +162,8 @@ class Binder:
 
     def _bound(self, stem: str, space: Space, pinned: bool) -> Binding:
         shape: list[int | str] = []
-        inner, before, lengths = space, [], ()
+        lengths: tuple[int, ...] = ()
+        inner, before = space, []
         if isinstance(space, Lengths):
             lengths = tuple(len(vectors.parts) for vectors in space.alternatives)
             before = [
@@ -232,7 +233,7 @@ def _pieces(value: Any) -> list[Any] | None:
     return None
 
 
-def _outline(value: Any) -> tuple[Hashable, Any]:
+def _outline(value: Any) -> tuple[Any, Any]:
     """Everything but the value's rationals, and those in nested lists."""
     if _is_rational(value):
         return "number", _lists(value)

@@ -66,7 +66,7 @@ def _direction(slope: Floats, history: deque[tuple[Floats, Floats, Floats]]) -> 
     direction = direction * scale
     for (move, change, weight), share in zip(history, reversed(shares)):
         direction = direction + (share - weight * _dot(change, direction)) * move
-    return direction
+    return np.asarray(direction)
 
 
 def _dot(a: Floats, b: Floats) -> Any:

@@ -218,7 +218,7 @@ class Hunt:
         draws, layout = self._draws, self._layout
         pool = self._promising if given is None else given
         chosen = layout.freed(pool[:, (draws.random(count) ** 2 * pool.shape[1]).astype(int)])
-        noise = draws.normal(size=chosen.shape)
+        noise = np.asarray(draws.normal(size=chosen.shape))
         noise[sorted(layout.positions)] = 0
         if given is not None:
             return chosen + noise * 0.01

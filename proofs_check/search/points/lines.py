@@ -152,7 +152,7 @@ class _Along(Arithmetic):
 
     def junction(self, op: str, conditions: list[Ratio]) -> Ratio:
         truths = [Ratio.linear(op == "and"), *conditions]
-        return self.min(truths) if op == "and" else self.max(truths)  # type: ignore[no-any-return]
+        return self.min(truths) if op == "and" else self.max(truths)
 
     def negation(self, condition: Ratio) -> Ratio:
         return Ratio.linear(1) - condition

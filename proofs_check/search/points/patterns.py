@@ -139,7 +139,7 @@ class Patterns:
         spread = spread if domain.bounded else spread * draws.choice([0.125, 1, 1, 4], len(tiers))
         others = [plain, draws.choice(constants, shape), draws.choice(scales, shape), spread, spread]
         is_special = (draws.random(shape) < 0.5) | (tiers > 2)
-        return np.where(is_special, np.choose(tiers, others), plain)
+        return np.asarray(np.where(is_special, np.choose(tiers, others), plain))
 
     def _beside(self, own: Floats, twin: Floats, tiers: Any) -> Floats:
         """Some of the points become those of another variable, shifted or slightly moved."""

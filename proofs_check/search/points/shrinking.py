@@ -65,7 +65,7 @@ def _first_alike(suspect: Suspect, points: Sequence[Point], terrain: Terrain) ->
     is_error = suspect.status is Status.ERROR
     doubtful = np.flatnonzero(survey.is_undefined | (survey.fails if not is_error else survey.holds < 0))
     screened = 0
-    for k in doubtful:
+    for k in doubtful.tolist():
         if not is_error and survey.fails_clearly[k]:
             return Suspect(layout, points[k], Status.FALSE)
         if (screened := screened + 1) <= _SCREENED:
