@@ -4,19 +4,32 @@ import builtins
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from exactattn.arrays.array import Comparison
+from exactattn.arrays.array import Array, Comparison
 from exactattn.arrays.folds import fold
 from exactattn.expressions.nodes import junction
 from exactattn.expressions.symbols import Condition, is_symbolic
 from exactattn.numbers import Ball, Scalar
 from exactattn.numbers.claim_numbers import own
 
-# Whether `all` and `any` may read on past an open condition, and whether one of them is doing so now.
-may_read_ahead: ContextVar[bool] = ContextVar("may_read_ahead", default=True)
-is_reading_ahead: ContextVar[bool] = ContextVar("is_reading_ahead", default=False)
+
+@dataclass
+class ReadingAhead:
+    """On numbers `all` and `any` stop once they know the answer. On symbols they read on, and do not branch.
+
+    That is right only if reading has no other effect. To find out, a second run is given the `answers` of
+    the first as `told`, and stops reading at the first open condition.
+    """
+
+    told: Iterator[Any] | None = None
+    answers: list[Any] = field(default_factory=list)
+    is_on: bool = False  # whether a member is being read that numbers might not reach
+
+
+reading_ahead: ContextVar[ReadingAhead | None] = ContextVar("reading_ahead", default=None)
 
 
 def _are_numbers(values: list[Any]) -> bool:
@@ -43,20 +56,29 @@ def _sum(values: Iterable[Any], /, start: Any = 0) -> Any:
 
 def _quantifier(op: str) -> Callable[[Iterable[Any]], Any]:
     def quantify(values: Iterable[Any], /) -> Any:
-        members: Iterator[Any] = iter(values)
-        conditions, token = [], is_reading_ahead.set(is_reading_ahead.get())
+        members, reading = iter(values), reading_ahead.get()
+        state = reading or ReadingAhead()
+        was_on, conditions, answer = state.is_on, [], None
+        is_compared = not was_on and not isinstance(values, list | tuple | Array)
         try:
             for value in members:
                 if type(value) is Comparison and value._holds not in (operator.lt, operator.gt):
                     value = value._asserted()  # which is what `bool` asks
-                if type(value) is Condition and may_read_ahead.get():
+                if type(value) is Condition and reading:
+                    if is_compared and state.told:
+                        return next(state.told, value)
                     conditions.append(value.node)
-                    is_reading_ahead.set(True)
+                    state.is_on = True
                 elif bool(value) is (op == "or"):
-                    return op == "or"
+                    answer = op == "or"
+                    break
         finally:
-            is_reading_ahead.reset(token)
-        return Condition(junction(op, conditions)) if conditions else op == "and"
+            state.is_on = was_on
+        if answer is None:
+            answer = Condition(junction(op, conditions)) if conditions else op == "and"
+        if is_compared and conditions:
+            state.answers.append(answer)
+        return answer
 
     return quantify
 

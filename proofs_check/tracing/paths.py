@@ -16,7 +16,7 @@ from proofs_check.checker.documents import verify
 from proofs_check.checker.language import TOP
 from proofs_check.checker.limits import Invalid, Malformed, Unsettled, allowing
 from proofs_check.checker.proofs import goals, read_statement
-from proofs_check.stating.exact_builtins import may_read_ahead
+from proofs_check.stating.exact_builtins import ReadingAhead
 from proofs_check.tracing.bindings import TooLarge
 from proofs_check.tracing.merging import condition_for, evaluated, merged
 from proofs_check.tracing.runs import Abandoned, Event, Run
@@ -61,18 +61,16 @@ class Explorer:
         self._work, self._variables, self._most_paths = work, tuple(variables), most_paths
         self._guide, self._stops, self._members = guide, stops_at_objections, members
         self.runs: list[Run] = []
+        self._may_read_ahead = True
         self._steps: dict[Node, None] = {}
         self._conditions: dict[Node, None] = {}  # of operations whose result no formula needs
 
     def statement(self) -> Statement:
         try:
             branch = self._explored([])
-        except _ReadAheadWrongly:  # A hypothesis inside `all` or `any` counts only if numbers would reach it.
-            self.runs, self._steps, token = [], {}, may_read_ahead.set(False)
-            try:
-                branch = self._explored([])
-            finally:
-                may_read_ahead.reset(token)
+        except _ReadAheadWrongly:  # Then `all` and `any` branch at each member.
+            self.runs, self._steps, self._may_read_ahead = [], {}, False
+            branch = self._explored([])
         hypotheses, conclusion = branch or ((FALSE,), TRUE)
         hypotheses = tuple(dict.fromkeys(x for part in hypotheses for x in _conjuncts(part)))
         evident = self._evident(hypotheses, list(self._conditions))
@@ -115,7 +113,8 @@ class Explorer:
             return True
 
         faults: list[Exception] = []
-        run = Run(self._variables, choose).perform(self._work, self._members)
+        reading = ReadingAhead() if self._may_read_ahead else None
+        run = Run(self._variables, choose, reading).perform(self._work, self._members)
         if not faults and sum(event.kind == "fork" for event in run.events) < len(forks):
             faults.append(Unsteady())
         if faults:
@@ -127,7 +126,7 @@ class Explorer:
         if len(self.runs) >= self._most_paths:
             raise TooLarge(f"it has more than {self._most_paths:,} paths")
         self.runs.append(run := self._run(forks))
-        if run.read_ahead_wrongly:
+        if run.read_ahead_wrongly(self._work, self._members):
             raise _ReadAheadWrongly
         if self._stops and (run.objections or run.error is not None):
             raise Stopped

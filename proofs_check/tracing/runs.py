@@ -11,7 +11,7 @@ from exactattn.expressions.running import RunningClaim
 from exactattn.expressions.symbols import Condition, Untraceable, lift, tracer
 from exactattn.numbers import Ball
 from proofs_check.stating.claims import listener
-from proofs_check.stating.exact_builtins import is_reading_ahead
+from proofs_check.stating.exact_builtins import ReadingAhead, reading_ahead
 from proofs_check.stating.running import collecting_errors, is_rejection, was_caught_by_the_claim
 from proofs_check.tracing.variables import Variable
 
@@ -41,23 +41,25 @@ class Abandoned(BaseException):
 class Run:
     """`choose(run, condition)` picks the branch at a new fork. It may raise Abandoned."""
 
-    def __init__(self, variables: Sequence[Variable], choose: Callable[[Run, Node], bool]) -> None:
+    def __init__(
+        self, variables: Sequence[Variable], choose: Callable[[Run, Node], bool], reading: ReadingAhead | None
+    ) -> None:
         self.events: list[Event] = []
         self.objections: list[Objection] = []
         self.result: Node | None = FALSE  # None if the run was discarded
         self.error: BaseException | None = None
         self.is_refused = False  # whether it asked a symbol for one particular number
-        self.read_ahead_wrongly = False
+        self._has_assumed_ahead = False
         self.unread: tuple[float, ...] = ()
         self.pins = 0  # the number of times that a variable was pinned
         self.has_compared = False  # whether anything else than that was compared
-        self._variables, self._choose = variables, choose
+        self._variables, self._choose, self._reading = variables, choose, reading
         self._known: dict[Node, bool] = {}
         self._balls: dict[int, Ball] = {}
 
     def perform(self, work: Callable[[Run], Any], members: Any = ()) -> Run:
         """`work` gives a truth value or a Condition. A path that raises or is abandoned ends in False."""
-        tokens = tracer.set(self), listener.set(self)
+        tokens = tracer.set(self), listener.set(self), reading_ahead.set(self._reading)
         with collecting_errors() as errors, RunningClaim(traced=True, members=members) as running:
             try:
                 self.result = lift(self._settled(work(self)))
@@ -69,9 +71,25 @@ class Run:
             finally:
                 tracer.reset(tokens[0])
                 listener.reset(tokens[1])
+                reading_ahead.reset(tokens[2])
         self.unread = tuple(running.unread)
         self._notice(errors)
         return self
+
+    def read_ahead_wrongly(self, work: Callable[[Run], Any], members: Any) -> bool:
+        """Whether it matters that `all` or `any` read members which numbers might not reach."""
+        if self._has_assumed_ahead or not (self._reading and self._reading.answers):
+            return self._has_assumed_ahead
+
+        def as_before(_: Run, condition: Node) -> bool:
+            if condition not in self._known:
+                raise Abandoned
+            return self._known[condition]
+
+        told = ReadingAhead(iter(self._reading.answers))
+        again = Run(self._variables, as_before, told).perform(work, members)
+        hypotheses = {event for event in self.events if event.kind == "assume"}
+        return again.result is not self.result or not hypotheses <= set(again.events) <= set(self.events)
 
     def _notice(self, errors: list[ExactAttnError]) -> None:
         for error in errors:
@@ -104,7 +122,7 @@ class Run:
         return next((x for x in values[:-1] if self._branch(node("==", expression, number(x)))), values[-1])
 
     def assume(self, condition: bool | Condition) -> bool:
-        self.read_ahead_wrongly |= is_reading_ahead.get()
+        self._has_assumed_ahead |= bool(self._reading and self._reading.is_on)
         if type(condition := self._settled(condition)) is Condition:
             self._record(Event("assume", condition.node))
         return condition is not False

@@ -1,9 +1,11 @@
 """Finding, in a claim's code, the ways of telling a symbol from a number that a symbol cannot notice."""
 
 import builtins
+import dis
 from contextlib import suppress
 from functools import partial
-from types import FunctionType, MethodType, ModuleType
+from itertools import pairwise
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from proofs_check.stating.copies import is_claim_code, names_in
@@ -13,7 +15,7 @@ _LONGEST_SEARCHED = 1000  # members of a container
 
 
 def telltale(function: Any) -> str | None:
-    """The name of such a function, if the claim may reach one."""
+    """The name of such a way, if the claim may reach one."""
     seen: dict[int, Any] = {}
     pending = [function]
     while pending:
@@ -24,8 +26,20 @@ def telltale(function: Any) -> str | None:
         if name := next((name for name, target in _TELLTALES.items() if value is target), None):
             return name
         is_readable = isinstance(value, FunctionType) and is_claim_code(value.__globals__.get("__name__"))
+        if is_readable and _asks_for_identity(value.__code__):
+            return "`is` on something that may be a number or a truth value"
         pending += _named_by(value) if is_readable else _held_by(value)
     return None
+
+
+def _asks_for_identity(code: CodeType) -> bool:
+    """`(x > 0) is True` fails for every symbol. `is None` and `is Some.NAME` are harmless."""
+    for before, instruction in pairwise(dis.get_instructions(code)):
+        is_named = before.opname in ("LOAD_GLOBAL", "LOAD_ATTR") and before.argval not in ("True_", "False_")
+        is_none = before.opname == "LOAD_CONST" and before.argval is None
+        if instruction.opname == "IS_OP" and not (is_named or is_none):
+            return True
+    return any(_asks_for_identity(inner) for inner in code.co_consts if isinstance(inner, CodeType))
 
 
 def _named_by(function: FunctionType) -> list[Any]:
