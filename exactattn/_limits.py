@@ -5,6 +5,7 @@ import reprlib
 from fractions import Fraction
 from typing import Any
 
+from exactattn._options import option
 from exactattn.errors import InputError, LimitError
 
 MAX_DIM = 4096
@@ -29,6 +30,7 @@ def describe(value: object) -> str:
 
 def whole(value: Any, name: str, *, least: int = 0, most: int | None = None) -> int:
     """`value` as an int in [least, most], or an error that names the argument."""
+    name = option(name) if "_" in name else name  # A plain word, such as heads, reads well as it is.
     if isinstance(value, bool) or not hasattr(type(value), "__index__"):
         raise InputError(f"{name} must be a whole number, not {describe(value)}")
     try:

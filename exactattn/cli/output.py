@@ -1,6 +1,5 @@
 """What commands print: JSON, aligned tables and notes."""
 
-import codecs
 import dataclasses
 import io
 import math
@@ -11,23 +10,12 @@ from enum import Enum
 from fractions import Fraction
 from typing import Any
 
-_IN_ASCII = dict(zip("≈−–×·√↓↑½₁₀", ["~", "-", "-", "x", "*", "sqrt ", "v", "^", "1/2", "1", "0"]))
-_IN_ASCII |= {"≤": "<=", "≥": ">=", "≠": "!=", "±": "+/-", "…": "...", "²": "^2", "ᵀ": "^T", "∞": "inf"}
-_IN_ASCII |= {"Σ": "sum ", "Δ": "d", "δ": "delta", "τ": "tau", "ε": "eps", "ν": "nu"}
-
 
 def spell_for_any_terminal() -> None:
     """A terminal without ≈ or ≤ must lose neither the result nor its sense."""
-
-    def spelled(error: UnicodeError) -> tuple[str, int]:
-        assert isinstance(error, UnicodeEncodeError)  # These streams are only written.
-        missing = error.object[error.start : error.end]
-        return "".join(_IN_ASCII.get(sign, ascii(sign)[1:-1]) for sign in missing), error.end
-
-    codecs.register_error("exactattn-spell", spelled)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="exactattn-spell")
+            stream.reconfigure(errors="namereplace")
 
 
 def emit(document: Any, text: str, *, as_json: bool) -> None:

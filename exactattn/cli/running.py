@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
-from exactattn.cli.flag_advice import advising_flags
+from exactattn._options import naming_flags
 from exactattn.cli.output import spell_for_any_terminal
 from exactattn.cli.overwriting import inputs_protected
 from exactattn.errors import ExactAttnError, RecoveryError, Undecided
@@ -67,7 +67,7 @@ def application(name: str, description: str, package: str | None = None) -> type
 def _with_shared_rules(command: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(command)
     def run(**arguments: Any) -> Any:
-        with inputs_protected(arguments), advising_flags(arguments):
+        with inputs_protected(arguments), naming_flags(arguments):
             return command(**arguments)
 
     return run

@@ -10,6 +10,7 @@ import numpy as np
 from flint import arb
 
 from exactattn._limits import describe
+from exactattn._options import option
 from exactattn.errors import InputError, RecoveryError
 from exactattn.numbers import Ball, ExpNumber, rational
 from exactattn.numbers.from_sympy import from_sympy
@@ -48,15 +49,21 @@ def read_answer(value: Any, problem: Problem, number: int) -> Answer:
     if problem.is_exact and held is not None:
         raise RecoveryError(
             f'answer {number} is the inexact {describe(value)}, but precision is "exact"; '
-            'declare precision="float64", "float32" or a number of digits'
+            + "declare "
+            + option("precision", '"float64"')
+            + ', "float32" or a number of digits'
         )
     if isinstance(problem.precision, int) and held and held < problem.precision:
         raise RecoveryError(
             f"answer {number} is a float of at most {held} digits, not the {problem.precision} declared; "
-            'declare precision="float64" or "float32"'
+            + "declare "
+            + option("precision", '"float64"')
+            + ' or "float32"'
         )
     if isinstance(answer, ExpNumber) and problem.is_exact and problem.in_rationals:
-        raise RecoveryError(f'answer {number} is irrational, so the base is not {problem.base}; try base="e"')
+        raise RecoveryError(
+            f"answer {number} is irrational, so the base is not {problem.base}; try " + option("base", '"e"')
+        )
     return answer
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from exactattn._limits import MAX_DIM, MAX_HEADS, MAX_LENGTH, describe, whole
+from exactattn._options import option
 from exactattn.arrays.bases import MAX_MAGNITUDE, Base, read_base
 from exactattn.errors import InputError, LimitError
 from exactattn.numbers import as_typed, rational
@@ -60,7 +61,9 @@ class Problem:
         offers_biases: bool = True,
     ) -> Problem:
         if (heads is None) == (max_heads is None):
-            raise InputError("give either heads (the canonical count) or max_heads (a bound on it)")
+            raise InputError(
+                f"give either heads (the canonical count) or {option('max_heads')} (a bound on it)"
+            )
         if np.ndim(biases) or biases not in (True, False):
             raise InputError(f"biases must be True or False, not {describe(biases)}")
         precision, count_known = read_precision(precision), max_heads is None
@@ -93,9 +96,11 @@ class Problem:
             if bound is not None and bound <= 0:
                 raise InputError(f"{name} must be positive, not {describe(bound)}")
         if self.weight_bound > MAX_MAGNITUDE:
-            raise LimitError("max_weight is past the limit of 1e300")
+            raise LimitError(f"{option('max_weight')} is past the limit of 1e300")
         if self.max_token is not None and self.method != "isolate":
-            raise InputError('max_token is for method "isolate"; the other methods ask only short tokens')
+            raise InputError(
+                option("max_token") + ' is for method "isolate"; the other methods ask only short tokens'
+            )
         if self.method == "isolate":
             if self.precision not in FLOAT_TYPES:
                 raise InputError('method "isolate" is for precision "float64" or "float32"')
@@ -122,7 +127,7 @@ class Problem:
     @property
     def bias_advice(self) -> str:
         """To follow a message that suspects biases."""
-        return " (pass biases=True)" if self.offers_biases else ""
+        return f" (pass {option('biases', True)})" if self.offers_biases else ""
 
     @property
     def is_exact(self) -> bool:

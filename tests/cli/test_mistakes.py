@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from exactattn.cli import run
-from exactattn.cli.flag_advice import with_flags
 
 
 @pytest.mark.parametrize(
@@ -67,21 +66,6 @@ def test_advice_names_flags_rather_than_keywords(shell):
     assert "--max-heads must be" in shell("recover demo_model.json --max-heads -1", 2).err
     advice = shell("recover demo_model.json --heads 0", 1).err
     assert "--heads 0" in advice and "--biases" in advice and "=True" not in advice
-
-
-@pytest.mark.parametrize(
-    "message",
-    [
-        "max_heads.json: cannot be read",
-        "max_heads: cannot be read",
-        "runs/max_heads is a folder",
-        "unknown key 'max_heads'",
-        "pass --labels (in Python, labels=True)",
-        "it has no labels, and rank=2",
-    ],
-)
-def test_other_words_are_left_alone(message):
-    assert with_flags(message, ["max_heads", "labels"]) == message
 
 
 def test_a_users_own_error_is_quoted_as_it_is(shell):

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
+from exactattn._options import option
 from exactattn.errors import RecoveryError
 from exactattn.models.attention import Attention
 from exactattn.numbers import precisions, to_fraction
@@ -73,7 +74,7 @@ def attempt(
     if problem.count_known and found < problem.heads:
         raise RecoveryError(
             f"the oracle's canonical form has {found} head{'' if found == 1 else 's'}, not {problem.heads}: "
-            f"heads with equal W count as one; pass max_heads={problem.heads} instead of heads"
+            f"heads with equal W count as one; pass {option('max_heads', problem.heads)} instead of heads"
         )
     return finding
 

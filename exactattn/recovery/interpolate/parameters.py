@@ -7,6 +7,7 @@ from typing import Any
 
 from flint import arb
 
+from exactattn._options import option
 from exactattn.algebra.kernels import simplest_between
 from exactattn.models.attention import Attention
 from exactattn.numbers import to_fmpq, to_fraction
@@ -79,7 +80,7 @@ def _completed(table: LogitTable, head: int, most: int) -> tuple[Any, int]:
 def _check_bound(weights: list[list[arb]], problem: Problem) -> None:
     bound = to_fmpq(problem.weight_bound)
     if any(abs(entry) > bound for row in weights for entry in row):
-        raise Contradiction("an entry of W is larger than max_weight")
+        raise Contradiction(f"an entry of W is larger than {option('max_weight')}")
 
 
 def reconstruct(ball: arb) -> Fraction:

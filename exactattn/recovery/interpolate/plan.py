@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 from exactattn._limits import describe
+from exactattn._options import option
 from exactattn.errors import InputError
 from exactattn.models.attention import Attention
 from exactattn.oracles import Tokens
@@ -114,7 +115,8 @@ class Schedule:
     def _miscounted(self, answers: int) -> InputError:
         message = f"the schedule has {len(self):,} queries, but there are {answers:,} answers"
         if answers == len(self) - self.confirmations:
-            message += f"; the last {self.confirmations} confirm the result, and confirm=0 leaves them out"
+            message += f"; the last {self.confirmations} confirm the result, and "
+            message += f"{option('confirm', 0)} leaves them out"
         return InputError(message)
 
     def __repr__(self) -> str:

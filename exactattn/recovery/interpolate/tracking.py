@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from flint import arb, arb_mat, ctx
 
+from exactattn._options import option
 from exactattn.algebra.enclosed_roots import is_lost
 from exactattn.numbers import to_fmpq
 from exactattn.recovery.failures import Contradiction, Unlucky, Unresolved
@@ -47,7 +48,7 @@ class Tracker:
         for h, logit in enumerate(logits):
             near = [g for g, window in enumerate(self._windows) if window.overlaps(logit)]
             if h not in near:
-                raise Contradiction("a pole moved further than max_weight allows")
+                raise Contradiction(f"a pole moved further than {option('max_weight')} allows")
             if len(near) > 1:
                 raise Unresolved("a pole is not located well enough to tell its head")
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from exactattn._options import option
 from exactattn.errors import RecoveryError
 from exactattn.recovery.isolate.black_box import Array, BlackBox, Mismatch, Overflow, Setback
 from exactattn.recovery.isolate.estimate import Estimate
@@ -64,7 +65,9 @@ class Attempts:
                 setbacks = setbacks or [setback]
         cause = Counter(map(str, setbacks)).most_common(1)[0][0]
         if self.box.precision == "float64" and self.box.fits_float32:
-            cause = 'every answer fits in float32; if the oracle computes in that, pass precision="float32"'
+            cause = "every answer fits in float32; if the oracle computes in that, pass " + option(
+                "precision", '"float32"'
+            )
         raise RecoveryError(f"no model was found: {cause}")
 
     def _by_isolation(self, constant: float, total: Array) -> tuple[Estimate, float]:
@@ -100,7 +103,8 @@ class Attempts:
         if fit is None:
             raise Setback(
                 "in dimension 1 no head can be isolated, and no fit of up to four heads was found; "
-                'check max_heads and biases, or use method "interpolate" on answers with more digits'
+                f"check {option('max_heads')} and biases, "
+                'or use method "interpolate" on answers with more digits'
             )
         return self._judged(fit, scale, min(largest, 8 * scale))
 

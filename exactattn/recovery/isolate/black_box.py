@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from exactattn._options import option
 from exactattn.errors import InputError, RecoveryError
 from exactattn.numbers import enclose, scalar
 from exactattn.oracles import Oracle, Tokens
@@ -98,7 +99,8 @@ class BlackBox:
     def too_short(self) -> Setback:
         if self.reach < _FAR:
             return Setback(
-                f"tokens with entries up to {self.cap:g} do not isolate every head; raise max_token"
+                f"tokens with entries up to {self.cap:g} do not isolate every head; "
+                f"raise {option('max_token')}"
             )
         return Setback("some head does not saturate even on the longest tokens: its W is tiny but not zero")
 

@@ -8,6 +8,7 @@ import numpy as np
 from flint import arb
 
 from exactattn._limits import MAX_PARAMETERS, whole
+from exactattn._options import option
 from exactattn._progress import progress_bar
 from exactattn.errors import InputError, RecoveryError
 from exactattn.models.attention import Attention
@@ -44,7 +45,7 @@ def isolate(oracle: Oracle, problem: Problem, progress: bool | None) -> Recovery
     if problem.count_known and len(model.heads) != problem.heads:
         raise RecoveryError(
             f"the answers show {len(model.heads)} heads, not {problem.heads}; if heads may repeat, cancel "
-            f"or be too faint to see, pass max_heads={problem.heads} instead of heads"
+            f"or be too faint to see, pass {option('max_heads', problem.heads)} instead of heads"
         )
     if not isinstance(problem.base, str):
         model, error = _rebased(model, error, problem.base)
@@ -62,7 +63,7 @@ def _check_limits(problem: Problem) -> None:
     dim, rank = problem.dim, problem.rank
     whole(dim * (2 * rank if rank and is_sketched(dim, rank) else dim), "a head's size", most=MAX_PARAMETERS)
     if problem.max_token is not None and problem.max_token < Fraction(1, 10**6):
-        raise InputError("max_token must be at least 1e-6")
+        raise InputError(f"{option('max_token')} must be at least 1e-6")
     if problem.noise > 10**30:
         raise InputError('method "isolate" takes a noise of at most 1e30')
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from exactattn._options import option
 from exactattn.recovery.isolate.black_box import Array, BlackBox, Mismatch, Setback
 from exactattn.recovery.isolate.estimate import Estimate
 from exactattn.recovery.isolate.jumps import Circle, survey
@@ -84,7 +85,7 @@ def locate(
     if len(heads) + averages > max_heads:
         raise Mismatch(  # a misread sign also looks like one head more
             f"the answers show at least {len(heads) + averages} heads, more than the {max_heads} declared; "
-            "raise max_heads"
+            f"raise {option('max_heads')}"
         )
     return Layout(anchor, heads, signs, rest if averages else None)
 

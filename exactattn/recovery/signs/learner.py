@@ -10,6 +10,7 @@ from typing import Any
 from flint import fmpq
 
 from exactattn._limits import describe, whole
+from exactattn._options import option
 from exactattn._progress import progress_bar
 from exactattn.errors import InputError, LimitError, RecoveryError
 from exactattn.models.attention import Attention
@@ -200,7 +201,8 @@ class _Attempt:
         if self._problem.count_known or not best[0]:
             raise RecoveryError(
                 f"the signs show {best[0]} of the {self._problem.heads} heads. The heads must be canonical: "
-                "if they may repeat or cancel, pass max_heads; if they are very close, a smaller tolerance"
+                f"if they may repeat or cancel, pass {option('max_heads')}; "
+                "if they are very close, a smaller tolerance"
             )
         self._halve(-best[1])
         return best[2]

@@ -7,6 +7,7 @@ from itertools import chain, pairwise
 from typing import Any, Literal, overload
 
 from exactattn._limits import describe, whole
+from exactattn._options import option
 from exactattn._progress import progress_bar
 from exactattn.errors import InputError, LimitError, RecoveryError
 from exactattn.models.attention import Attention
@@ -127,12 +128,14 @@ def _read_units(units: Any, heads_only: Any, problem: Problem) -> int | None:
     if heads_only not in (True, False):
         raise InputError(f"heads_only must be True or False, not {describe(heads_only)}")
     if (units is None) != heads_only:
-        raise InputError("give either units (the number of hidden units) or heads_only=True")
+        raise InputError(f"give either units (the number of hidden units) or {option('heads_only', True)}")
     if heads_only:
         return None
     count = whole(units, "units", least=1, most=MAX_UNITS)
     if not problem.is_exact:
-        raise InputError("finding the hidden units needs exact answers; heads_only=True takes any precision")
+        raise InputError(
+            f"finding the hidden units needs exact answers; {option('heads_only', True)} takes any precision"
+        )
     if count > problem.heads * problem.dim + MAX_FREE_SIGNS:
         raise LimitError(f"units is {count}, past the limit of heads × dim + {MAX_FREE_SIGNS}")
     return count
@@ -185,9 +188,12 @@ class _UnitLearner:
 
     def _explained(self, cause: RecoveryError) -> RecoveryError:
         if isinstance(cause, TooFewKinks):
-            return RecoveryError(f"{cause}. If units={self._units} is right, then {_UNIT_CONDITIONS}")
+            return RecoveryError(
+                f"{cause}. If {option('units', self._units)} is right, then {_UNIT_CONDITIONS}"
+            )
         return RecoveryError(
-            f"no Transformer with units={self._units} was found, since {cause}. The oracle has more units "
+            f"no Transformer with {option('units', self._units)} was found, since {cause}. "
+            "The oracle has more units "
             f"or heads than declared, has biases, or fails a hypothesis: "
             f"{_HEAD_CONDITIONS}; {_UNIT_CONDITIONS}"
         )

@@ -221,9 +221,11 @@ class Hunt:
         noise = np.asarray(draws.normal(size=chosen.shape))
         noise[sorted(layout.positions)] = 0
         if given is not None:
-            return chosen + noise * 0.01
+            return np.asarray(chosen + noise * 0.01)
         is_random = draws.random(count) < 0.5
-        return np.where(is_random, noise * draws.choice([0.3, 1, 2], count), chosen + 0.05 * noise)
+        return np.asarray(
+            np.where(is_random, noise * draws.choice([0.3, 1, 2], count), chosen + 0.05 * noise)
+        )
 
 
 def _disjuncts(conclusion: Node) -> list[Node]:
