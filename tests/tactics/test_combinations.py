@@ -75,6 +75,10 @@ ARGUMENTS = {
     "roots": ("inner_product(", "sqrt(sum{(x[i] + y[i])**2}) <= sqrt(dot(x, x)) + sqrt(dot(y, y))"),
     "weights that may be zero": ("xlogx_tangent(", "-sum{xlogx(w[i])} <= log(n)"),
     "a limit": ("limit(", "sum{abs(w[i] - q[i])}**2/2 <= sum{xlogx(w[i]) - w[i]*log(q[i])}"),
+    "a limit in a logarithm": (
+        "positive_mean(",
+        "log(sum{w[i]*exp(v[i])}) <= dot(w, v) + (max(v) - min(v))**2/8",
+    ),
     "a mixture": (
         "between(",
         "sum{xlogx(t*p[i] + (1 - t)*q[i])} <= t*sum{xlogx(p[i])} + (1 - t)*sum{xlogx(q[i])}",

@@ -123,6 +123,12 @@ LIBRARY: dict[str, dict[str, Any]] = {
         {"show": total("(0 if i == k else 1)*v[i]**2")},
         "by_squares(sqrt(dot(v, v)), v[k])",
     ),
+    "positive_mean": lemma(
+        "positivity of a mean",
+        {**N, "p": WEIGHTS, "u": "vectors(n, positive)"},
+        "0 < dot(p, u)",
+        f"min(u) + {total('p[i]*shortfall([-x for x in u])[i]')}",
+    ),
     "term_below_sum": lemma(
         "the bound of a term by its sum",
         {**N, "u": f"vectors(n, {NONNEGATIVE})", "k": "indices(n)"},

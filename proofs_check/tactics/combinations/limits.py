@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from proofs_check.checker.signs import NONNEGATIVE, POSITIVE
-from proofs_check.checker.terms import Atom
-from proofs_check.tactics.combinations.forms import generics, inner_forms, unique
+from proofs_check.checker.terms import Atom, renamed
+from proofs_check.tactics.combinations import library
+from proofs_check.tactics.combinations.forms import body_at, generics, inner_forms, reciprocal, unique
+from proofs_check.tactics.combinations.pages import Page
 from proofs_check.tactics.combinations.scenes import Scene
 from proofs_check.tactics.combinations.wording import Wording
+from proofs_check.tactics.polynomials import alone
 from proofs_check.tactics.tasks import Steps, Task
 
 
@@ -24,6 +29,23 @@ def _vanishing_weights(scene: Scene) -> dict[str, Atom]:
 
 def _gap(scene: Scene) -> str:
     return Wording(scene.task.writer, scene.parts).poly(scene.task.form)
+
+
+def _gap_on_the_way(scene: Scene, page: Page) -> str:
+    """With each mean of positive numbers as a lemma gives it, so that its logarithm is defined."""
+    wording = Wording(scene.task.writer, scene.parts)
+    for x in unique(
+        x for f in inner_forms(scene.goal, scene.second_index) for x in f.atoms if x.kind == "sum"
+    ):
+        index = scene.index(x.args[0].length)
+        body = body_at(x, index)
+        for w in (alone(y) for y in body.atoms if y.kind == "weight" and scene.sign(y) != POSITIVE):
+            u = body * reciprocal(w)
+            if not generics(alone(x)) and set(w.atoms).isdisjoint(u.atoms) and scene.is_positive(u):
+                library.state(page, "positive_mean")
+                members = (wording.members(index.length, partial(renamed, f, index)) for f in (w, u))
+                wording.names[x] = f"positive_mean({wording.atom(index.length)}, {', '.join(members)})"
+    return wording.poly(scene.task.form)
 
 
 def is_left_to_limit(scene: Scene) -> bool:
@@ -52,8 +74,10 @@ def by_limit(task: Task) -> Steps | None:
         f"[(1 - {t})*{weight}[{i}] + {t}/{n} for {i} in range({n})]"
         for weight, n in zip(lengths, map(writer.atom, lengths.values()))
     )
-    path = f"lambda {t}: (lambda {', '.join(lengths)}: {gap})({near})"
+    page = Page(writer, (), scene.is_stated)
+    path = f"lambda {t}: (lambda {', '.join(lengths)}: {_gap_on_the_way(scene, page)})({near})"
     return [
+        *page.steps,
         {
             "lemma": name,
             "label": "for positive weights",
