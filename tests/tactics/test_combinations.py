@@ -74,7 +74,11 @@ ARGUMENTS = {
     "a prefix": ("term_below_sum(", "sum{exp(x[i]) if i <= k else 0} > 0"),
     "roots": ("inner_product(", "sqrt(sum{(x[i] + y[i])**2}) <= sqrt(dot(x, x)) + sqrt(dot(y, y))"),
     "weights that may be zero": ("xlogx_tangent(", "-sum{xlogx(w[i])} <= log(n)"),
-    "a limit": ("limit(", "sum{abs(w[i] - q[i])}**2/2 <= sum{xlogx(w[i]) - w[i]*log(q[i])}"),
+    "a limit": ("limit(", "sum{abs(w[i] - q[i])}**2/4 <= 1 - exp(sum{w[i]*log(q[i]) - xlogx(w[i])})"),
+    "a root of a divergence": (
+        "pinsker_root(",
+        "sum{abs(w[i] - q[i])} <= sqrt(2*sum{xlogx(w[i]) - w[i]*log(q[i])})",
+    ),
     "a limit in a logarithm": (
         "positive_mean(",
         "log(sum{w[i]*exp(v[i])}) <= dot(w, v) + (max(v) - min(v))**2/8",

@@ -109,8 +109,8 @@ class Matcher:
             values = list(self._values()) if len(weights) > 1 else []
             for p, q in itertools.combinations(weights[:MOST_WEIGHTS], 2):
                 yield from self._distances(p, q, values)
+                yield from (*self._divergences(p, q), *self._divergences(q, p))
                 if self.scene.is_positive(p) and self.scene.is_positive(q):
-                    yield from self._divergences(p, q)
                     yield from self._changes(p, q, values)
 
     def _near_vertex(self, w: Poly, k: Atom) -> Iterator[Fact]:
@@ -290,20 +290,26 @@ class Matcher:
         if self._is_measured(p - q):
             yield self.cite("distance_squared", p, q)
 
-    def _divergences(self, first: Poly, second: Poly) -> Iterator[Fact]:
+    def _divergences(self, p: Poly, q: Poly) -> Iterator[Fact]:
+        """Bounds on KL(p‖q), which also links other distances to one another."""
         structure = self.structure
-        is_relevant = structure.of_kind("log") or structure.roots or (self.signs and self._has_products())
-        for p, q in [(first, second), (second, first)] if is_relevant else ():
-            x, y = (varying(self.structure.log(w), self.index) for w in (p, q))
-            yield self.cite("pinsker", p, q)
-            if structure.roots and structure.of_kind("log"):
-                yield self.cite("pinsker_root", p, q)
-            if self.signs:
-                yield self.cite("bretagnolle_huber", p, q)
-            if self.energies:
-                yield self.cite("smoothness", x, y)
-            for a, b, given in self.bounds(x - y):
-                yield self.cite("hoeffding", q, x - y, a, b, given=given)
+        has_logs = bool(structure.of_kind("log", "xlogx"))
+        if not (
+            has_logs or structure.roots or (self.signs and self._has_products())
+        ) or not self.scene.is_positive(q):
+            return
+        yield self.cite("pinsker", p, q)
+        if structure.roots and has_logs:
+            yield self.cite("pinsker_root", p, q)
+        if not self.scene.is_positive(p):
+            return
+        x, y = (varying(structure.log(w), self.index) for w in (p, q))
+        if self.signs:
+            yield self.cite("bretagnolle_huber", p, q)
+        if self.energies:
+            yield self.cite("smoothness", x, y)
+        for a, b, given in self.bounds(x - y):
+            yield self.cite("hoeffding", q, x - y, a, b, given=given)
 
     def _changes(self, p: Poly, q: Poly, values: list[tuple[Poly, Bounds]]) -> Iterator[Fact]:
         """How far the weights move with their scores."""

@@ -150,6 +150,8 @@ class Reader:
                 return power_form(context, alone(x) if isinstance(x, Atom) else x, NONNEGATIVE, HALF)
             case "log":
                 return log_form(context, x)
+            case "xlogx" if scene.is_positive(x):
+                return x * log_form(context, x)
         return exp_form(x) if name == "exp" else single(name, x)
 
 

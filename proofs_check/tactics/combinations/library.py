@@ -50,7 +50,7 @@ MARKS = "((1 if i == k else 0) - (1 if i == l else 0))"
 REST = total("(0 if i == k else 1)*p[i]")
 SQUARE_TO_VERTEX = total("(p[i] - (1 if i == k else 0))**2")
 DISTANCE = total("abs(p[i] - q[i])")
-DIVERGENCE = total("p[i]*log(p[i]/q[i])")
+DIVERGENCE = total("xlogx(p[i]) - p[i]*log(q[i])")
 AFFINITY = total("sqrt(p[i]*q[i])")
 
 LIBRARY: dict[str, dict[str, Any]] = {
@@ -372,21 +372,36 @@ LIBRARY: dict[str, dict[str, Any]] = {
         " lambda t: (a - b)*(log(u(t)/b) - 3/2 + 27*b**2/(u(t) + 2*b)**2/2),"
         " lambda t: (a - b)**2*(u(t) - b)**2*(u(t) + 8*b)/u(t)/(u(t) + 2*b)**3)",
     ),
+    "pinsker_term_or_zero": lemma(
+        "Pinsker's termwise bound",
+        {"a": NONNEGATIVE, "b": "positive"},
+        "3*(a - b)**2/(a + 2*b)/2 <= xlogx(a) - a*log(b) - a + b",
+        {
+            "cases": "a > 0",
+            "then": [{"show": "pinsker_term(a, b)"}],
+            "else": [
+                {
+                    "show": "b - a - a*log(b) - 3*(a - b)**2/(a + 2*b)/2",
+                    "by": "b/4 + zero(a)*((15*b - 6*a)/(a + 2*b)/4 - log(b) - 1)",
+                }
+            ],
+        },
+    ),
     "pinsker": lemma(
         "Pinsker's inequality",
-        {**N, "p": POSITIVE_WEIGHTS, "q": POSITIVE_WEIGHTS},
+        {**N, "p": WEIGHTS, "q": POSITIVE_WEIGHTS},
         f"{DISTANCE}**2/2 <= {DIVERGENCE}",
         {"let": {"m": vector("whole(p[i] + 2*q[i])"), "d": DISTANCE}},
         total(
-            "pinsker_term(p[i], q[i]) + 3*(abs(p[i] - q[i]) - d*m[i]/3)**2/m[i]/2"
+            "pinsker_term_or_zero(p[i], q[i]) + 3*(abs(p[i] - q[i]) - d*m[i]/3)**2/m[i]/2"
             " + d**2*zero(p[i] + 2*q[i] - m[i])/6"
         ),
     ),
     "pinsker_root": lemma(
         "Pinsker's inequality",
-        {**N, "p": POSITIVE_WEIGHTS, "q": POSITIVE_WEIGHTS},
+        {**N, "p": WEIGHTS, "q": POSITIVE_WEIGHTS},
         f"{DISTANCE} <= sqrt(2*{DIVERGENCE})",
-        {"show": DIVERGENCE, "by": total("p[i]*tangent(log(q[i]/p[i]))")},
+        {"show": DIVERGENCE, "by": total("xlogx_tangent(p[i], q[i])")},
         {"show": f"sqrt(2*{DIVERGENCE})**2 - {DISTANCE}**2", "by": "2*pinsker(n, p, q)"},
         f"by_squares(sqrt(2*{DIVERGENCE}), {DISTANCE})",
     ),

@@ -53,7 +53,7 @@ def by_combination(task: Task) -> Steps | None:
         problem = Problem(Claim(scene, task.form, task.wanted == POSITIVE))
         rounds = ROUNDS[task.effort]
         if is_left_to_limit(scene):
-            rounds = rounds[:1] if task.effort == 1 else rounds if task.effort == 3 else []
+            rounds = rounds[:2] if task.effort == 1 else rounds if task.effort == 3 else []
         proofs = map(problem.solve, rounds) if rounds and problem.is_plausible else ()
         proof = next(filter(None, proofs), None)
     if proof is None:
