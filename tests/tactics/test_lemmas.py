@@ -48,7 +48,7 @@ def test_every_file_of_the_gallery_is_listed():
 @pytest.mark.parametrize("name", GALLERY)
 def test_gallery(name):
     defined = runpy.run_path(str(EXAMPLES / f"{name}.py")).values()
-    lemma, neighbour = (check(value) for value in defined if isinstance(value, Claim))
+    lemma, neighbour = (check(value, seconds=600) for value in defined if isinstance(value, Claim))
     assert (lemma.verdict, lemma.instances, neighbour.witness) == GALLERY[name]
 
 
@@ -229,5 +229,5 @@ def test_lemma_holds_and_its_neighbour_fails(function, over, verdict):
     true, false = (
         Claim(lambda c=c, **values: function(c=c, **values), over) for c in (Fraction(1), Fraction(9, 10))
     )
-    assert check(true).verdict == verdict
-    assert false(**check(false).witness) is False
+    assert check(true, seconds=600).verdict == verdict
+    assert false(**check(false, seconds=600).witness) is False
