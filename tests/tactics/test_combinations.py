@@ -68,7 +68,7 @@ ARGUMENTS = {
         "softmax(x)[k] >= 1 - n*exp(-m)",
         "all{x[k] - x[i] > m or i == k}",
     ),
-    "a line through a divisor": ("line(", "logsumexp{b*x[i]}/b <= logsumexp(x)", "b >= 1"),
+    "a temperature": ("known(b - a)", "logsumexp{b*x[i]}/b <= logsumexp{a*x[i]}/a", "a <= b"),
     "a margin at another place": ("tangent(", "all{i == k or softmax(x)[i] <= exp(-m)}", MARGIN),
     "a divisor": ("known(", "abs(sum{exp(x[i])*v[i]})/(1 + sum{exp(x[i])}) <= max{abs(v[i])}"),
     "a prefix": ("term_below_sum(", "sum{exp(x[i]) if i <= k else 0} > 0"),

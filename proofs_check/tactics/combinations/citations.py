@@ -131,11 +131,11 @@ class Matcher:
     def _sinks(self) -> Iterator[Fact]:
         """Two softmaxes whose divisors have the same further term."""
         found = []
-        for x in self.structure.of_kind("whole"):
-            for y in x.args[0].atoms:
-                sink, share = linear_in(x.args[0], y)
-                is_ours = y.kind == "sum" and y.args[0].length is self.index.length and share == ONE
-                if is_ours and (z := scores_of(y, self.index)) and self.scene.is_positive(sink):
+        for divisor in self.structure.of_kind("whole"):
+            for mass in divisor.args[0].atoms:
+                sink, share = linear_in(divisor.args[0], mass)
+                is_ours = mass.kind == "sum" and mass.args[0].length is self.index.length and share == ONE
+                if is_ours and (z := scores_of(mass, self.index)) and self.scene.is_positive(sink):
                     found.append((z, sink))
         for (x, sink), (y, other) in itertools.permutations(found[:3], 2):
             signs = [(alone(s).scaled(way), self.bounds(alone(s))[0]) for s in self.signs for way in (1, -1)]
