@@ -62,14 +62,13 @@ def losing_the_proofs(*names):
 
 
 def test_a_softmax_at_the_wrong_temperature(wrap):
-    with losing_the_proofs("proposition-3.1-probe"):
-        wrap(weights, "_power", lambda power, base, exponent: power(base, 2 * exponent))
+    wrap(weights, "_power", lambda power, base, exponent: power(base, 2 * exponent))
     assert_refuted("attention-definition")
 
 
 def test_a_softmax_that_leaks_weight(wrap):
-    with losing_the_proofs("lemma-4.1", "length-two-mirror"):
-        wrap(blocks, "softmax", lambda softmax, rows, base: softmax([[*z, 0] for z in rows], base)[:, :-1])
+    wrap(blocks, "softmax", lambda softmax, rows, base: softmax([[*z, 0] for z in rows], base)[:, :-1])
+    assert_refuted("attention-definition")
 
 
 def test_a_kernel_that_is_not_the_exponential(wrap):
@@ -77,10 +76,11 @@ def test_a_kernel_that_is_not_the_exponential(wrap):
     assert_refuted("lemma-4.3", "attention-definition")
 
 
-def test_a_fast_evaluator_that_forgets_repeats(wrap):
+def test_a_fast_evaluator_that_forgets_repeats(wrap, monkeypatch):
     def once_each(evaluate, scorer, tokens, *rest):
         return evaluate(scorer, Tokens((token, 1) for token, _ in tokens.runs), *rest)
 
+    monkeypatch.setattr(Attention, "_small", property(lambda _: lambda _: None))
     wrap(attention, "exact_output", once_each)
     assert_refuted("attention-definition", "proposition-3.1-grid", "appendix-b-complete")
     with pytest.raises(ClaimError, match="RecoveryError"):

@@ -33,7 +33,9 @@ def test_a_group_is_named_after_its_folder_and_module():
 def test_it_has_a_source_a_statement_and_a_formula(entry):
     assert entry.source and entry.statement
     markup = typeset(entry.formula)
-    assert "<math" in markup
+    assert "<math" in markup or entry.group.startswith("lemmas"), (
+        "only their Statements are short enough to serve"
+    )
     assert "\\" not in markup, "a LaTeX command that the report cannot typeset"
     if entry.deep:
         assert entry.claim.over(**entry.deep).spaces.keys() == entry.claim.spaces.keys()

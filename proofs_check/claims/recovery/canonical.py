@@ -45,8 +45,11 @@ def _by_definition(model: Attention, X: Matrix, query: int) -> Any:
 )
 @claim(model=_MODELS, X=_SHORT_INPUTS)
 def definition(model: Attention, X: Matrix) -> Any:
-    """The fast evaluator gives exactly the softmax-weighted sum, with the last token as the query."""
-    return model(X) == _by_definition(model, X, -1)
+    """The fast evaluator and `attend` give the softmax-weighted sum, whose query is the last token."""
+    attended = sum(
+        ea.attend([h.W @ X[-1]], X, (X @ h.v)[:, None], base=model.base)[0, 0] for h in model.heads
+    )
+    return all([model(X) == _by_definition(model, X, -1), attended == model(X)])
 
 
 @entry(
