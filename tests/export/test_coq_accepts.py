@@ -82,6 +82,7 @@ CERTIFICATES = {
     ),
     "a refutation": refutation(V, "logsumexp(v) <= max(v) + 1", n="3", v="[0, 0, 0]"),
     "a refutation by a tie": refutation(K, "softmax(v)[k] < 1/2 or n < 2", n="2", v="[1, 1]", k="1"),
+    "a huge witness": refutation(X, "sigmoid(x) <= 1 - 1/10**30", x="10**20"),
     "format 1": {"format": 1, "symbols": ["a", "b"], "facts": ["(a**2 - b**2)/(a - b) == a + b"]},
     "hostile names": proof(
         {

@@ -28,7 +28,7 @@ def export(tmp_path, monkeypatch, capsys):
 
 def claim_of(**document):
     text = coq_source({"format": 2, **document})
-    return " ".join(text.partition("Definition claim : Prop :=")[2].partition(".\n")[0].split())
+    return " ".join(text.partition(" : Prop :=")[2].partition(".\n")[0].split())
 
 
 def test_a_claim_keeps_its_functions_and_is_for_every_length():

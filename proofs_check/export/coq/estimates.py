@@ -11,7 +11,7 @@ from typing import Any
 
 from mpmath import libmp
 
-from proofs_check.checker.intervals import EVERYWHERE, Interval, around_pi, with_signs
+from proofs_check.checker.intervals import EVERYWHERE, UNIT, Interval, around_pi, with_signs
 from proofs_check.checker.limits import work
 from proofs_check.checker.signs import (
     ANY_SIGN,
@@ -42,7 +42,7 @@ from proofs_check.export.coq.proofs import (
 from proofs_check.export.coq.terms import Term, larger, make, nat, number
 
 SPARE_BITS = 16
-LONGEST_END = 4096  # bits of an end of an interval that is written out
+LONGEST_END = 4096  # bits of a number that Coq is to write out
 
 
 class Estimate:
@@ -139,7 +139,19 @@ def meet(first: Estimate, second: Estimate) -> Estimate:
     return _estimate(sign, interval, "meet", first, second, is_rounded=False)
 
 
+def _beside(x: Estimate, y: Estimate) -> Estimate:
+    """x, widened to the last bit of y if it is so much smaller that Coq could not write out their sum."""
+    ends = [(a, b) for a, b in zip(x.interval.ends, y.interval.ends) if a[1] and b[1]]  # finite, and not 0
+    if not any(b[2] + b[3] - a[2] - a[3] > LONGEST_END for a, b in ends):
+        return x
+    margin = y.interval * UNIT * Interval.around(Fraction(1, 2**work.precision))
+    return _reconciled(
+        x.sign, x.interval.hull(margin), lambda: _computed("padded", x.term, y.enclosure().left, x)
+    )
+
+
 def plus(x: Estimate, y: Estimate) -> Estimate:
+    x, y = _beside(x, y), _beside(y, x)
     sign = by(has(signs_of_sum(x.signs, y.signs), x.term + y.term), "has_add", x.sign, y.sign)
     return _estimate(sign, x.interval + y.interval, "add", x, y)
 

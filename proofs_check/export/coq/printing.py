@@ -71,7 +71,7 @@ class Printer:
             case "same":
                 return f"{text(args[0], 69)} = {text(args[1], 69)}", 70
             case "less":
-                return f"({text(args[0], 69)} < {text(args[1], 69)})%nat".replace("%nat <", " <"), 0
+                return f"({text(args[0], 69)} < {text(args[1], 69)})%nat", 0
             case "at":
                 return f"{text(args[0], 10)} {text(args[1])}", 10
             case "entries":

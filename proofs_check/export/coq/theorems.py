@@ -71,6 +71,12 @@ class Wording(Printer):
     def _written(self, term: Term) -> tuple[str, int]:
         if term.op == "name":
             return _identifier(term.data), 0
+        if term.op == "nat":  # Every place for an index or a length is one where Coq expects it.
+            return str(term.data), 0
+        if term.op == "same":
+            return f"({self.term(term.args[0], 69)} = {self.term(term.args[1], 69)})%nat", 0
+        if term.op == "at":
+            return f"{self.term(term.args[0])}[{self.term(term.args[1], 200)}]", 0
         if term.op == "fun":
             return f"fun {self.term(term.args[0])} => {self.term(term.args[1], 200)}", 200
         return super()._written(term)
@@ -82,10 +88,31 @@ def _identifier(name: str) -> str:
     return "blank'" if name == "_" else f"{name}'" if name in RESERVED else name
 
 
+def _names_in(root: Term) -> set[str]:
+    seen, waiting = {root}, [root]
+    while waiting:
+        new = set(waiting.pop().args) - seen
+        seen |= new
+        waiting += new
+    return {term.data for term in seen if term.op == "name"}
+
+
+def _wrapped(line: str) -> str:
+    """It breaks only before an operator, or after a separator."""
+    joined = re.sub(r"(?<![;,]) (?![-+*/<>=\\]+ )", "\0", line)
+    wrapper = textwrap.TextWrapper(WIDTH, "  ", "      ", break_long_words=False, break_on_hyphens=False)
+    return wrapper.fill(joined).replace("\0", " ")
+
+
 def _worded(quantifier: str, claim: Claim, body: Term) -> str:
     """With a line for the variables, for each definition, and for each premise or conjunct."""
     printer, body = Wording([*claim.variables, *claim.scope.shown]), as_shown(body)
-    definitions = {name: as_shown(value) for name, value in claim.scope.shown.items()}
+    definitions: dict[str, Term] = {}
+    used = _names_in(body)
+    for name, value in reversed(claim.scope.shown.items()):
+        if name in used:
+            definitions = {name: as_shown(value), **definitions}
+            used |= _names_in(definitions[name])
     lines, closing = [], ""
     if claim.variables:
         lines.append(f"{quantifier} {' '.join(map(printer.binder, claim.variables.values()))},")
@@ -98,8 +125,7 @@ def _worded(quantifier: str, claim: Claim, body: Term) -> str:
         closing += ")" * len(opening)
         body, last = rest, 200 if body.op == "->" else 80
     lines.append(printer.term(body, last) + closing)
-    wrap = textwrap.TextWrapper(WIDTH, "  ", "      ", break_long_words=False, break_on_hyphens=False)
-    return "\n".join(map(wrap.fill, lines))
+    return "\n".join(map(_wrapped, lines))
 
 
 def _point(point: dict[str, Any]) -> dict[str, Any]:
@@ -125,7 +151,10 @@ def _refutation(statement: Statement, witness: dict[str, Any]) -> list[Theorem]:
     text = _worded("forall", claim, implied(premises, parts.facts))
     return [
         Theorem(
-            "claim", "The claim is false, even where all of it is defined.", f"  ~ ({text.strip()})", proof
+            "refutation",
+            "The claim is false, even where all of it is defined.",
+            f"  ~ ({text.strip()})",
+            proof,
         )
     ]
 
@@ -205,7 +234,7 @@ def _file(found: list[Theorem], label: str) -> str:
         "\n\n".join(
             [
                 *([comment(f"Its author's label, which nothing checks: {label}")] if label else []),
-                "From Exactattn Require Import Definitions.",
+                "From Exactattn Require Import Definitions.\nImport Brackets.",
                 *(f"{comment(x.remark)}\nDefinition {x.name} : Prop :=\n{x.text}." for x in found),
                 comment(
                     "What follows is for Coq to check. A reader needs only the theorems at the very end."

@@ -1,4 +1,5 @@
-(* Interval arithmetic, by the library Interval. Its floats are Coq's own integers here, which need no axioms. *)
+(* Interval arithmetic, by the library Interval.
+   Its floats are Coq's own integers here, which need no axioms. *)
 From Coq Require Import Lra Lia Qreals.
 From Interval Require Xreal Interval Specific_stdz Specific_ops Float_full.
 From Exactattn Require Import Definitions Signs Ring Functions Sums Calculus.
@@ -26,10 +27,13 @@ Definition s_box (b : I.type) := s_meet
 Lemma inside_all x : inside b_all x. Proof. apply I.whole_correct. Qed.
 Lemma inside_zero : inside I.zero 0. Proof. unfold inside. rewrite I.zero_correct. cbn. lra. Qed.
 Lemma inside_equal {b x y} : x = y -> inside b y -> inside b x. Proof. now intros ->. Qed.
-Lemma inside_meet {a b x} : inside a x -> inside b x -> inside (b_meet a b) x. Proof. apply I.meet_correct. Qed.
+Lemma inside_meet {a b x} : inside a x -> inside b x -> inside (b_meet a b) x.
+Proof. apply I.meet_correct. Qed.
 Lemma inside_opp {a x} : inside a x -> inside (b_opp a) (- x). Proof. apply (I.neg_correct a (Xreal x)). Qed.
-Lemma inside_abs {a x} : inside a x -> inside (b_abs a) (Rabs x). Proof. apply (I.abs_correct a (Xreal x)). Qed.
-Lemma inside_down {a x y} : inside a y -> x <= y -> inside (b_down a) x. Proof. apply I.lower_extent_correct. Qed.
+Lemma inside_abs {a x} : inside a x -> inside (b_abs a) (Rabs x).
+Proof. apply (I.abs_correct a (Xreal x)). Qed.
+Lemma inside_down {a x y} : inside a y -> x <= y -> inside (b_down a) x.
+Proof. apply I.lower_extent_correct. Qed.
 Lemma inside_up {a x y} : inside a y -> y <= x -> inside (b_up a) x. Proof. apply I.upper_extent_correct. Qed.
 Lemma inside_when P {a b x y} : inside a x -> inside b y -> inside (b_join a b) (when P x y).
 Proof. intros. apply I.join_correct. unfold when. destruct ClassicalDedekindReals.sig_not_dec; auto. Qed.
@@ -52,7 +56,8 @@ Proof.
   - generalize (I.sign_large_correct b). destruct I.sign_large; intro S; try apply has_any;
       specialize (S _ H); plain_signs; [now injection S|apply S..].
 Qed.
-Lemma inside_partial {b x} (c : bool) : Interval.contains (I.convert b) (if c then Xreal x else Xnan) -> inside b x.
+Lemma inside_partial {b x} (c : bool) :
+  Interval.contains (I.convert b) (if c then Xreal x else Xnan) -> inside b x.
 Proof. unfold inside. destruct c; [easy|]. now destruct I.convert. Qed.
 
 Section Precision.
@@ -72,25 +77,36 @@ Lemma inside_add {a b x y} : inside a x -> inside b y -> inside (b_add a b) (x +
 Proof. apply (I.add_correct p a b (Xreal x) (Xreal y)). Qed.
 Lemma inside_mul {a b x y} : inside a x -> inside b y -> inside (b_mul a b) (x * y).
 Proof. apply (I.mul_correct p a b (Xreal x) (Xreal y)). Qed.
-Lemma inside_exp {a x} : inside a x -> inside (b_exp a) (exp x). Proof. apply (I.exp_correct p a (Xreal x)). Qed.
-Lemma inside_sin {a x} : inside a x -> inside (b_sin a) (sin x). Proof. apply (I.sin_correct p a (Xreal x)). Qed.
-Lemma inside_cos {a x} : inside a x -> inside (b_cos a) (cos x). Proof. apply (I.cos_correct p a (Xreal x)). Qed.
+Lemma inside_exp {a x} : inside a x -> inside (b_exp a) (exp x).
+Proof. apply (I.exp_correct p a (Xreal x)). Qed.
+Lemma inside_sin {a x} : inside a x -> inside (b_sin a) (sin x).
+Proof. apply (I.sin_correct p a (Xreal x)). Qed.
+Lemma inside_cos {a x} : inside a x -> inside (b_cos a) (cos x).
+Proof. apply (I.cos_correct p a (Xreal x)). Qed.
 Lemma inside_pi : inside b_pi PI. Proof. apply I.pi_correct. Qed.
 Lemma inside_ln {a x} : inside a x -> inside (b_ln a) (ln x).
 Proof. intro H. apply (inside_partial (is_positive x)), (I.ln_correct p a (Xreal x) H). Qed.
 Lemma inside_number q : inside (b_number q) (number q).
 Proof.
-  rewrite number_is. apply (inside_partial (negb (Xreal.is_zero (IZR (Zpos (Qden q)))))). rewrite Bool.if_negb.
+  rewrite number_is. apply (inside_partial (negb (Xreal.is_zero (IZR (Zpos (Qden q)))))).
+  rewrite Bool.if_negb.
   apply (I.div_correct p _ _ _ _ (I.fromZ_correct p (Qnum q)) (I.fromZ_correct p (Zpos (Qden q)))).
 Qed.
 (* Interval loses the sign of sin on an interval from 0 to beyond pi/2, but not on its two pieces. *)
-Definition b_sin_cut q a := b_join (b_sin (b_meet a (b_down (b_number q)))) (b_sin (b_meet a (b_up (b_number q)))).
+Definition b_sin_cut q a :=
+  b_join (b_sin (b_meet a (b_down (b_number q)))) (b_sin (b_meet a (b_up (b_number q)))).
 Lemma inside_sin_cut q {a x} : inside a x -> inside (b_sin_cut q a) (sin x).
 Proof.
-  intro H. apply I.join_correct. destruct (Rle_dec x (number q)); [left|right]; apply inside_sin, (inside_meet H).
+  intro H. apply I.join_correct. destruct (Rle_dec x (number q)); [left|right]; apply inside_sin,
+    (inside_meet H).
   - now apply (inside_down (inside_number q)).
   - apply (inside_up (inside_number q)). lra.
 Qed.
+(* Interval adds exactly before it rounds. So a term far smaller than the other, in b, is first widened. *)
+Definition b_padded b a :=
+  let margin := b_mul b (b_number (1 # 2 ^ bits)) in b_join a (b_join margin (b_opp margin)).
+Lemma inside_padded b {a x} : inside a x -> inside (b_padded b a) x.
+Proof. intro. apply I.join_correct. now left. Qed.
 Lemma inside_power z {a x} : inside a x -> inside (b_power z a) (power x (z # 1)).
 Proof.
   intros H%(I.power_int_correct p z a (Xreal x)). destruct z; try exact H.
@@ -103,9 +119,11 @@ Proof. intro H. refine (inside_equal _ (inside_power 2 H)). change (x * x = x ^ 
 Lemma inside_sum a n v {b} : (0 < n)%nat -> (forall i, (i < n)%nat -> inside a (v i)) -> inside b (INR n) ->
   inside (b_mul a b) (sum n v).
 Proof.
-  intros N H B. pose proof (lt_0_INR n N) as P. replace (sum n v) with (sum n v / INR n * INR n) by (field; lra).
+  intros N H B. pose proof (lt_0_INR n N) as P.
+  replace (sum n v) with (sum n v / INR n * INR n) by (field; lra).
   apply inside_mul; [|easy].
-  apply (Interval.contains_connected _ _ _ (H _ (argmax_within (fun i => - v i) N)) (H _ (argmax_within v N))).
+  apply (Interval.contains_connected _ _ _ (H _ (argmax_within (fun i => - v i) N)) (H _ (argmax_within v
+    N))).
   split; apply (Rmult_le_reg_l _ _ _ P); replace (INR n * (sum n v / INR n)) with (sum n v) by (field; lra);
     rewrite <- sum_constant; apply sum_below; intros i L;
     [generalize (argmax_greatest n (fun i => - v i) i L); lra|now apply argmax_greatest].
@@ -132,8 +150,9 @@ Lemma xlogx_bottom {x} : has s_ge x -> - exp (-1) <= xlogx x.
 Proof.
   unfold xlogx. intros [X| <-]%ge_iff; [|generalize (exp_pos (-1)); lra].
   generalize (exp_ineq1_le (-1 + - ln x)). rewrite exp_plus, (exp_Ropp (ln x)), exp_ln by easy.
-  intros H%(Rmult_le_compat_l x); [|lra]. replace (x * (exp (-1) * / x)) with (exp (-1)) in H by (field; lra). lra.
+  intros H%(Rmult_le_compat_l x); [|lra].
+  replace (x * (exp (-1) * / x)) with (exp (-1)) in H by (field; lra). lra.
 Qed.
 
 Strategy 100 [inside b_all b_meet b_join b_opp b_abs b_down b_up b_max b_signs
-  b_add b_mul b_exp b_ln b_sin b_sin_cut b_cos b_pi b_power b_number].
+  b_add b_mul b_exp b_ln b_sin b_sin_cut b_padded b_cos b_pi b_power b_number].

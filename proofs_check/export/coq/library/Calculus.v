@@ -9,7 +9,8 @@ Definition slope (f : R -> R) (t d : R) : Prop := derivable_pt_lim f t d.
 
 Lemma slope_continuous {f t d} : slope f t d -> continuous f t.
 Proof. intro H. apply derivable_continuous_pt. now exists d. Qed.
-Lemma slope_near f g a b {t d} : a < t < b -> (forall u, a < u < b -> f u = g u) -> slope g t d -> slope f t d.
+Lemma slope_near f g a b {t d} :
+  a < t < b -> (forall u, a < u < b -> f u = g u) -> slope g t d -> slope f t d.
 Proof. intros T E. apply (derivable_pt_lim_locally_ext g f t a b d T). intros. symmetry. auto. Qed.
 Lemma slope_equal {f t d e} : slope f t d -> d = e -> slope f t e. Proof. now intros ? <-. Qed.
 Lemma slope_constant c t : slope (fun _ => c) t 0. Proof. apply derivable_pt_lim_const. Qed.
@@ -18,7 +19,8 @@ Lemma slope_self t : slope (fun t => t) t 1. Proof. apply derivable_pt_lim_id. Q
 Section Slopes.
 Context {f g : R -> R} {t d e : R} (F : slope f t d) (G : slope g t e).
 Lemma slope_add : slope (fun t => f t + g t) t (d + e). Proof. now apply derivable_pt_lim_plus. Qed.
-Lemma slope_mul : slope (fun t => f t * g t) t (d * g t + f t * e). Proof. now apply derivable_pt_lim_mult. Qed.
+Lemma slope_mul : slope (fun t => f t * g t) t (d * g t + f t * e).
+Proof. now apply derivable_pt_lim_mult. Qed.
 Lemma slope_under h c : slope h (f t) c -> slope (fun t => h (f t)) t (c * d).
 Proof. now apply derivable_pt_lim_comp. Qed.
 End Slopes.
@@ -31,7 +33,8 @@ Proof. rewrite gt_iff, <- inverse_is. apply derivable_pt_lim_ln. Qed.
 Lemma slope_natural p x :
   slope (fun x => power x (Zpos p # 1)) x (IZR (Zpos p) * power x (Zpos p - 1 # 1)).
 Proof.
-  apply (slope_equal (derivable_pt_lim_pow x (Pos.to_nat p))). rewrite INR_IZR_INZ, positive_nat_Z, pow_powerRZ.
+  apply (slope_equal (derivable_pt_lim_pow x (Pos.to_nat p))).
+  rewrite INR_IZR_INZ, positive_nat_Z, pow_powerRZ.
   unfold power. cbn [Qden Qnum]. do 2 f_equal. lia.
 Qed.
 Lemma slope_inverse p {x} : has s_ne x ->
@@ -45,8 +48,10 @@ Proof.
 Qed.
 Lemma slope_root q {x} : has s_gt x -> slope (fun x => power x q) x (number q * power x (Qred (q - 1))).
 Proof.
-  intros X%gt_iff. apply (slope_near _ (fun x => Rpower x (Q2R q)) 0 (x + 1)); [lra|intros; now apply power_pos|].
-  rewrite power_pos, number_is, Q2R_red, Q2R_minus, RMicromega.Q2R_1 by easy. now apply derivable_pt_lim_power.
+  intros X%gt_iff. apply (slope_near _ (fun x => Rpower x (Q2R q)) 0 (x + 1)); [lra|intros;
+    now apply power_pos|].
+  rewrite power_pos, number_is, Q2R_red, Q2R_minus, RMicromega.Q2R_1 by easy.
+  now apply derivable_pt_lim_power.
 Qed.
 Lemma slope_sum n (f : R -> vector) t d :
   (forall i, (i < n)%nat -> slope (fun t => f t i) t (d i)) -> slope (fun t => sum n (f t)) t (sum n d).
@@ -55,9 +60,11 @@ Proof.
   apply (slope_add (IH ltac:(auto)) (H (S n) ltac:(lia))).
 Qed.
 
-Lemma continuous_near f g t r : 0 < r -> (forall u, Rabs (u - t) < r -> g u = f u) -> continuous g t -> continuous f t.
+Lemma continuous_near f g t r :
+  0 < r -> (forall u, Rabs (u - t) < r -> g u = f u) -> continuous g t -> continuous f t.
 Proof. apply continuity_pt_locally_ext. Qed.
-Lemma continuous_constant c t : continuous (fun _ => c) t. Proof. exact (slope_continuous (slope_constant c t)). Qed.
+Lemma continuous_constant c t : continuous (fun _ => c) t.
+Proof. exact (slope_continuous (slope_constant c t)). Qed.
 Lemma continuous_self t : continuous (fun t => t) t. Proof. exact (slope_continuous (slope_self t)). Qed.
 
 Section Continuity.
@@ -98,7 +105,8 @@ Qed.
 Lemma continuous_at_zero f : (forall u, u <= 0 -> f u = 0) ->
   (forall e, 0 < e -> exists r, 0 < r /\ forall u, 0 < u < r -> Rabs (f u) < e) -> continuous f 0.
 Proof.
-  intros Z H e E. destruct (H e E) as (r & P & B). exists r. split; [easy|]. intros u [_ U]. cbn in *. unfold R_dist in *.
+  intros Z H e E. destruct (H e E) as (r & P & B). exists r. split; [easy|]. intros u [_ U]. cbn in *.
+  unfold R_dist in *.
   rewrite (Z 0), Rminus_0_r in * by lra. destruct (Rlt_dec 0 u).
   - apply B. rewrite Rabs_pos_eq in U; lra.
   - rewrite Z, Rabs_R0; lra.
@@ -134,10 +142,12 @@ Qed.
 Notation closed P := (forall t, has s_ge t -> has s_ge (1 - t) -> P t).
 Notation open P := (forall t, has s_gt t -> has s_gt (1 - t) -> P t).
 
-Lemma slope_inside f g {t d} : has s_gt t -> has s_gt (1 - t) -> open (fun t => f t = g t) -> slope g t d -> slope f t d.
+Lemma slope_inside f g {t d} :
+  has s_gt t -> has s_gt (1 - t) -> open (fun t => f t = g t) -> slope g t d -> slope f t d.
 Proof. intros A B E. plain_signs. apply (slope_near _ _ 0 1); [lra|]. intros. apply E; plain_signs; lra. Qed.
 
-(* Each function is continuous on [0, 1] and has the next as its derivative inside. The last has the signs s there. *)
+(* Each function is continuous on [0, 1] and has the next as its derivative inside.
+   The last has the signs s there. *)
 Inductive chain (s : signs) : (R -> R) -> list R -> Prop :=
 | chain_end h : open (fun t => has s (h t)) -> chain s h []
 | chain_link h g {starts} :
@@ -151,21 +161,24 @@ Fixpoint taylor_at_one (k : nat) (starts : list R) : R :=
 Lemma taylor_slope starts t : forall k, slope (taylor (S k) starts) t (taylor k starts t).
 Proof.
   induction starts as [|c rest IH]; intro k; [exact (slope_constant 0 t)|].
-  apply (slope_equal (slope_add (slope_mul (slope_constant (c / INR (fact (S k))) t) (derivable_pt_lim_pow t (S k))) (IH (S k)))).
+  apply (slope_equal (slope_add (slope_mul (slope_constant (c / INR (fact (S k))) t) (derivable_pt_lim_pow t
+    (S k))) (IH (S k)))).
   cbn [taylor pred]. rewrite fact_simpl, mult_INR. field. split; [apply INR_fact_neq_0|now apply not_0_INR].
 Qed.
 Lemma taylor_zero starts : forall k, taylor (S k) starts 0 = 0.
 Proof. induction starts; intro; cbn [taylor pow]; rewrite ?IHstarts; ring. Qed.
 
 Lemma remainder_step s h g starts : closed (continuous h) -> open (fun t => slope h t (g t)) ->
-  open (fun t => has s (g t - taylor 0 starts t)) -> forall t, 0 < t <= 1 -> has s (h t - taylor 0 (h 0 :: starts) t).
+  open (fun t => has s (g t - taylor 0 starts t)) -> forall t, 0 < t <= 1 ->
+    has s (h t - taylor 0 (h 0 :: starts) t).
 Proof.
   intros C D S t T. pose (f u := h u - taylor 1 starts u).
   assert (F : forall u, 0 < u < t -> slope f u (g u - taylor 0 starts u)).
   { intros u U. apply derivable_pt_lim_minus; [apply D; plain_signs; lra|apply taylor_slope]. }
   destruct (MVT f id 0 t (fun u U => exist _ _ (F u U)) (fun u _ => derivable_pt_id u)) as (u & U & E).
   - easy.
-  - intros u U. apply continuous_sub; [apply C; plain_signs; lra|exact (slope_continuous (taylor_slope _ _ _))].
+  - intros u U. apply continuous_sub; [apply C; plain_signs;
+    lra|exact (slope_continuous (taylor_slope _ _ _))].
   - intros u _. apply continuous_self.
   - rewrite derive_pt_id in E. unfold f, id in E. cbn [derive_pt proj1_sig] in E. rewrite taylor_zero in E.
     apply (@has_equal _ _ (t * (g u - taylor 0 starts u))); [cbn [taylor fact INR pow]; lra|].
@@ -178,7 +191,8 @@ Qed.
 Lemma rule_line {s h c starts} : chain s h (c :: starts) -> has s (h 1 - taylor_at_one 0 (c :: starts)).
 Proof.
   assert (E : forall l k, taylor_at_one k l = taylor k l 1).
-  { induction l; intro k; cbn [taylor taylor_at_one]; [easy|]. now rewrite IHl, pow1, Rmult_1_r, INR_IZR_INZ. }
+  { induction l; intro k; cbn [taylor taylor_at_one]; [easy|]. now rewrite IHl, pow1, Rmult_1_r, INR_IZR_INZ.
+  }
   rewrite E. inversion 1. eapply remainder_step; eauto using remainder. lra.
 Qed.
 

@@ -46,3 +46,8 @@ Definition xlogx (x : R) : R := x * ln x.
 
 (* "when P a b" is a if P holds, and b otherwise. *)
 Definition when (P : Prop) (a b : R) : R := if ClassicalDedekindReals.sig_not_dec P then a else b.
+
+(* In a claim, v[i] is entry i of v. *)
+Module Brackets.
+Notation "v [ i ]" := (v i%nat) (at level 2, left associativity, only parsing).
+End Brackets.

@@ -33,9 +33,11 @@ Lemma count_is n : INR n = IZR (Z.of_nat n). Proof. apply INR_IZR_INZ. Qed.
 
 (* A product 1 * x^a * y^b * ... is taken apart one factor at a time. *)
 Lemma exp_step c {u v m x} : exp u = v -> exp m = x -> exp (u + number c * m) = v * power x c.
-Proof. intros <- <-. rewrite power_pos, exp_plus, number_is by apply exp_pos. unfold Rpower. now rewrite ln_exp. Qed.
+Proof. intros <- <-. rewrite power_pos, exp_plus, number_is by apply exp_pos. unfold Rpower.
+  now rewrite ln_exp. Qed.
 Lemma exp_of_ln {x} : has s_gt x -> exp (ln x) = x. Proof. rewrite gt_iff. apply exp_ln. Qed.
-Lemma ln_step a {u v x l} : has s_gt u -> has s_gt x -> ln u = v -> ln x = l -> ln (u * power x a) = v + number a * l.
+Lemma ln_step a {u v x l} :
+  has s_gt u -> has s_gt x -> ln u = v -> ln x = l -> ln (u * power x a) = v + number a * l.
 Proof.
   rewrite !gt_iff. intros U X <- <-. rewrite power_pos, ln_mult, number_is by (easy || apply exp_pos).
   unfold Rpower. now rewrite ln_exp.
@@ -45,7 +47,8 @@ Lemma power_of_one k : power 1 k = 1.
 Proof. rewrite power_pos by lra. unfold Rpower. now rewrite ln_1, Rmult_0_r, exp_0. Qed.
 Lemma power_of_zero k : negb (Qnum k =? 0)%Z = true -> power 0 k = 0.
 Proof. intro. apply power_zero. lia. Qed.
-Lemma power_power x a k : 0 <= x -> Qnum a <> 0%Z -> Qnum k <> 0%Z -> power (power x a) k = power x (Qred (a * k)).
+Lemma power_power x a k :
+  0 <= x -> Qnum a <> 0%Z -> Qnum k <> 0%Z -> power (power x a) k = power x (Qred (a * k)).
 Proof.
   intros [X| <-] A K.
   - rewrite !(power_pos x), power_pos, Rpower_mult, Q2R_red, Q2R_mult; easy || apply exp_pos.
@@ -55,13 +58,15 @@ Lemma root_step a k {u v x} : has s_ge u -> has s_ge x -> power u k = v ->
   negb (Qnum a * Qnum k =? 0)%Z = true -> power (u * power x a) k = v * power x (Qred (a * k)).
 Proof.
   intros U X <- N. assert (P : 0 <= power x a).
-  { apply ge_iff, (has_weaken _ (has_power a X)). unfold s_power. destruct (Qden a), (Qnum a); try easy; now destruct Z.even. }
+  { apply ge_iff, (has_weaken _ (has_power a X)). unfold s_power.
+  destruct (Qden a), (Qnum a); try easy; now destruct Z.even. }
   plain_signs. rewrite <- power_power by (easy || lia). destruct U as [U| <-], P as [P| <-];
     rewrite ?Rmult_0_l, ?Rmult_0_r, ?power_zero by lia; try ring.
   rewrite !(power_pos _ k), Rpower_mult_distr; easy || nra.
 Qed.
 Lemma inverse_of x y : x * y = 1 -> power x (-1) = y.
-Proof. intro H. rewrite <- inverse_is. assert (x <> 0) by nra. apply (Rmult_eq_reg_l x); [|easy]. now rewrite Rinv_r. Qed.
+Proof. intro H. rewrite <- inverse_is. assert (x <> 0) by nra. apply (Rmult_eq_reg_l x); [|easy].
+  now rewrite Rinv_r. Qed.
 Lemma inverse_power x p : power x (Zneg p # 1) = power x (-1) ^ Pos.to_nat p.
 Proof. now rewrite <- inverse_is, pow_inv. Qed.
 Lemma product_power x y k : power (x * y) (k # 1) = power x (k # 1) * power y (k # 1).
@@ -69,7 +74,8 @@ Proof. apply powerRZ_mult. Qed.
 Lemma whole_power x a k : power (power x (a # 1)) (k # 1) = power x (a * k # 1).
 Proof.
   unfold power. cbn [Qden Qnum].
-  destruct a, k; cbn [powerRZ Z.mul]; now rewrite ?pow1, ?Pos2Nat.inj_mul, ?pow_mult, ?pow_inv, ?Rinv_inv, ?Rinv_1.
+  destruct a, k; cbn [powerRZ Z.mul]; now rewrite ?pow1, ?Pos2Nat.inj_mul, ?pow_mult, ?pow_inv, ?Rinv_inv,
+    ?Rinv_1.
 Qed.
 Lemma factor_nonzero u x a : has s_ne (u * power x a) -> negb (Qnum a =? 0)%Z = true -> has s_ne x.
 Proof. plain_signs. intros H A ->. rewrite power_of_zero in H by easy. lra. Qed.

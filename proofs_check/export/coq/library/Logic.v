@@ -89,9 +89,11 @@ Qed.
 Lemma some_critical : argmax n score = k -> some <-> P k.
 Proof.
   intro E. generalize (argmax_within score N) (argmax_greatest n score).
-  rewrite E. intros K G. split; [|now exists k]. intros (i & I & H). specialize (G i I). rewrite scored in * by easy.
+  rewrite E. intros K G. split; [|now exists k]. intros (i & I & H). specialize (G i I).
+  rewrite scored in * by easy.
   destruct strict; plain_signs; lra.
 Qed.
 End Quantifiers.
 Lemma every_none (P : nat -> Prop) : (forall i, (i < 0)%nat -> P i) <-> True. Proof. easy. Qed.
-Lemma some_none (P : nat -> Prop) : (exists i, (i < 0)%nat /\ P i) <-> False. Proof. now split; [intros []|]. Qed.
+Lemma some_none (P : nat -> Prop) : (exists i, (i < 0)%nat /\ P i) <-> False.
+Proof. now split; [intros []|]. Qed.

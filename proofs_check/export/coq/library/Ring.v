@@ -22,7 +22,8 @@ Proof. generalize (Qred_correct q). unfold Qeq. nia. Qed.
 (* What is known of an atom. It decides which of its powers may be combined. *)
 Inductive kind := Signed (s : signs) | Unit | Bit | Whole (p : positive).
 Definition is_of (k : kind) (x : R) : Prop :=
-  match k with Signed s => has s x | Unit => x = 1 \/ x = -1 | Bit => x = 1 \/ x = 0 | Whole p => x = IZR (Zpos p) end.
+  match k with Signed s => has s x | Unit => x = 1 \/ x = -1 | Bit => x = 1 \/ x = 0 | Whole p => x = IZR
+    (Zpos p) end.
 Definition signs_of k := match k with Signed s => s | Unit => s_ne | Bit => s_ge | Whole _ => s_gt end.
 Lemma is_of_signs {k x} : is_of k x -> has (signs_of k) x.
 Proof. destruct k; cbn; try easy; plain_signs; try lra. intros ->. now apply IZR_lt. Qed.
@@ -58,7 +59,8 @@ Definition plus_power (s : signs) (a b : Q) : option Q :=
   then if (upward || within s s_ne)%bool then Some (Qnum a + Qnum b # 1) else None
   else if (within s s_gt || upward && within s s_ge)%bool then Some (Qred (a + b)) else None.
 
-Lemma plus_power_sound {s x a b c} : has s x -> plus_power s a b = Some c -> power x c = power x a * power x b.
+Lemma plus_power_sound {s x a b c} :
+  has s x -> plus_power s a b = Some c -> power x c = power x a * power x b.
 Proof.
   intro H. unfold plus_power.
   assert (P : 0 < x -> power x (Qred (a + b)) = power x a * power x b)
@@ -94,7 +96,8 @@ Proof.
   - destruct (is_whole q) eqn:W; cbn [fst snd]; rewrite O, Rmult_1_l; [|easy].
     destruct H as [-> | ->]; [now rewrite !U|]. apply Pos.eqb_eq in W. unfold power at 1. rewrite W.
     destruct (Qnum q) as [|[p|p|]|[p|p|]]; cbn [powerRZ Z.even];
-      rewrite ?Pos2Nat.inj_xI, ?Pos2Nat.inj_xO, ?pow_1_odd, ?pow_1_even; cbn; rewrite ?Pos2Nat.inj_1; cbn; field.
+      rewrite ?Pos2Nat.inj_xI, ?Pos2Nat.inj_xO, ?pow_1_odd, ?pow_1_even; cbn; rewrite ?Pos2Nat.inj_1; cbn;
+        field.
   - destruct (Z.ltb_spec 0 (Qnum q)); cbn [fst snd]; rewrite O, Rmult_1_l; [|easy].
     destruct H as [-> | ->]; [now rewrite !U|]. rewrite !power_zero; easy || lia.
   - cbn [fst snd]. assert (0 < x) by (subst; now apply IZR_lt).
@@ -195,7 +198,8 @@ Proof. unfold kind_at. clear kind_at. revert i. induction known; intros [|i]; cb
 
 Fixpoint of_monomial (a : monomial) : R :=
   match a with [] => 1 | (i, q) :: a => power (nth i xs 0) q * of_monomial a end.
-Fixpoint of_poly (f : poly) : R := match f with [] => 0 | (c, a) :: f => Q2R c * of_monomial a + of_poly f end.
+Fixpoint of_poly (f : poly) : R :=
+  match f with [] => 0 | (c, a) :: f => Q2R c * of_monomial a + of_poly f end.
 Fixpoint of_all (fs : list poly) : R := match fs with [] => 0 | f :: fs => of_poly f + of_all fs end.
 
 Lemma is_zero e : Qeq_bool e 0 = true -> Q2R e = 0.
@@ -228,7 +232,8 @@ Proof.
   - cbn [of_monomial]. rewrite IH. cbn. ring.
   - cbn [of_monomial]. rewrite IB. cbn. ring.
 Qed.
-Lemma reduced_sound a : forall c, Q2R (fst (reduced c a)) * of_monomial (snd (reduced c a)) = Q2R c * of_monomial a.
+Lemma reduced_sound a : forall c,
+  Q2R (fst (reduced c a)) * of_monomial (snd (reduced c a)) = Q2R c * of_monomial a.
 Proof.
   induction a as [|[i q] a IH]; intro c; [easy|]. cbn [reduced of_monomial].
   rewrite (lowered_sound q (kind_at_sound i)). destruct lowered as [d r]. specialize (IH (d * c)%Q).
@@ -238,7 +243,8 @@ Proof.
 Qed.
 Lemma term_sound c a : of_poly (term c a) = Q2R c * of_monomial a.
 Proof.
-  rewrite <- reduced_sound. unfold term. destruct reduced as [e b]. destruct Qeq_bool eqn:Z; cbn [of_poly fst snd].
+  rewrite <- reduced_sound. unfold term. destruct reduced as [e b].
+  destruct Qeq_bool eqn:Z; cbn [of_poly fst snd].
   - rewrite (is_zero _ Z). ring.
   - rewrite Q2R_red. ring.
 Qed.
@@ -252,7 +258,8 @@ Proof.
 Qed.
 Lemma scaled_sound c f : of_poly (scaled c f) = Q2R c * of_poly f.
 Proof.
-  unfold scaled. induction f as [|[d a] f IH]; cbn [map of_poly fst snd]; [ring|]. rewrite IH, Q2R_red, Q2R_mult. ring.
+  unfold scaled. induction f as [|[d a] f IH]; cbn [map of_poly fst snd]; [ring|].
+  rewrite IH, Q2R_red, Q2R_mult. ring.
 Qed.
 Lemma normal_sound e : of_poly (normal e) = value xs e.
 Proof.
@@ -260,7 +267,8 @@ Proof.
     rewrite ?plus_sound, ?product_sound, ?scaled_sound, ?term_sound, ?IHe, ?IHe1, ?IHe2; cbn [of_monomial];
     rewrite ?power_one, ?number_is, ?RMicromega.Q2R_inv_ext; try (unfold Q2R; cbn [Qnum Qden]; lra).
   - destruct Qeq_bool eqn:Z; [|lra]. rewrite (is_zero _ Z). unfold Rdiv. rewrite Rinv_0. ring.
-  - induction n; [cbn; unfold Q2R; cbn; lra|]. cbn [Nat.iter nat_rect pow]. rewrite product_sound, IHe. now f_equal.
+  - induction n; [cbn; unfold Q2R; cbn; lra|]. cbn [Nat.iter nat_rect pow]. rewrite product_sound, IHe.
+    now f_equal.
 Qed.
 End Normal.
 

@@ -16,7 +16,8 @@ Proof. intros H%le_INR. plain_signs. cbn in H. lra. Qed.
 Lemma argmax_within {n} v : (0 < n)%nat -> (argmax n v < n)%nat.
 Proof.
   induction n as [|[|n] IH]; [easy|cbn; now destruct Rlt_dec|].
-  intros _. change (argmax (S (S n)) v) with (if Rlt_dec (v (argmax (S n) v)) (v (S n)) then S n else argmax (S n) v).
+  intros _. change (argmax (S (S n)) v) with (if Rlt_dec (v (argmax (S n) v)) (v (S n)) then
+    S n else argmax (S n) v).
   destruct Rlt_dec; lia.
 Qed.
 Lemma argmax_greatest n v i : (i < n)%nat -> v i <= v (argmax n v).
@@ -36,7 +37,8 @@ Proof. intro H. apply (argmax_affine _ _ _ 1 0 (has_number 1)). intros i ->%H. r
 Lemma maximum_is n v {k} : (0 < n)%nat -> argmax n v = k -> maximum n v = v k.
 Proof.
   intros N <-. induction n as [|[|n] IH]; [easy|cbn; now destruct Rlt_dec|].
-  change (Rmax (maximum (S n) v) (v (S n)) = v (if Rlt_dec (v (argmax (S n) v)) (v (S n)) then S n else argmax (S n) v)).
+  change (Rmax (maximum (S n) v) (v (S n)) = v (if Rlt_dec (v (argmax (S n) v)) (v (S n)) then
+    S n else argmax (S n) v)).
   rewrite IH by lia. unfold Rmax. destruct Rle_dec, Rlt_dec; lra.
 Qed.
 
@@ -65,5 +67,6 @@ Lemma has_sum s n v : (0 < n)%nat -> (forall i, (i < n)%nat -> has s (v i)) -> h
 Proof.
   intros N H. by_length n; [easy|]. destruct n.
   - cbn [sum]. rewrite Rplus_0_l. apply (has_weaken _ (H _ N)). now destruct s as [[] [] []].
-  - apply (has_weaken _ (has_add (IH ltac:(lia) ltac:(auto)) (H (S n) ltac:(lia)))). now destruct s as [[] [] []].
+  - apply (has_weaken _ (has_add (IH ltac:(lia) ltac:(auto)) (H (S n) ltac:(lia)))).
+    now destruct s as [[] [] []].
 Qed.
