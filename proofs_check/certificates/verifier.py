@@ -430,7 +430,7 @@ def keys(f: Poly, g: Poly) -> tuple[Sequence[int], Sequence[int]]:
         return range(len(f)), range(0, len(f) * len(g), len(f) or 1)
     exponents = {exponent for monomial in (*f.terms, *g.terms) for _, exponent in monomial}
     scale = math.lcm(*(exponent.denominator for exponent in exponents))
-    base = 4 * int(max(map(abs, exponents)) * scale) + 1
+    base = 4 * max(abs(int(exponent * scale)) for exponent in exponents) + 1
     units = {x: scale * sized(base, place) ** place for place, x in enumerate(variables)}
     first, second = ([int(sum(units[x] * k for x, k in monomial)) for monomial in h.terms] for h in (f, g))
     return first, second
@@ -859,6 +859,7 @@ class Real:
 
     value: Any = None  # the number, if it is evidently rational
     form: Poly | None = None
+    reciprocal: Real | None = None  # kept, since many numbers often share one long divisor
 
     def __init__(self, op: str, operands: Sequence[Real], signs: Signs, interval: Interval, data: Any = None):
         spend(work.precision // 48 + len(operands))
@@ -1022,7 +1023,8 @@ def power(context: Context, x: Real, exponent: Real) -> Real:
 
 
 def divide(context: Context, x: Real, y: Real) -> Real:
-    return x * power(context, y, Rational(-1))
+    y.reciprocal = y.reciprocal or power(context, y, Rational(-1))
+    return x * y.reciprocal
 
 
 def exp(context: Context, x: Real) -> Real:
@@ -1912,7 +1914,7 @@ def members_of(domain: Domain) -> Sequence[Any]:
     if len(entries[: MAX_MEMBERS + 1]) ** min(count, 64) > MAX_MEMBERS:
         raise Malformed(f"a domain has more members than the limit of {MAX_MEMBERS:,}")
     spend(count)
-    return entries if domain.kind == "finite" else list(itertools.product(entries, repeat=count))  # type: ignore[no-any-return]
+    return entries if domain.kind == "finite" else list(itertools.product(entries, repeat=count))
 
 
 def variable(

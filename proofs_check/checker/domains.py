@@ -98,7 +98,7 @@ def members_of(domain: Domain) -> Sequence[Any]:
     if len(entries[: MAX_MEMBERS + 1]) ** min(count, 64) > MAX_MEMBERS:
         raise Malformed(f"a domain has more members than the limit of {MAX_MEMBERS:,}")
     spend(count)
-    return entries if domain.kind == "finite" else list(itertools.product(entries, repeat=count))  # type: ignore[no-any-return]
+    return entries if domain.kind == "finite" else list(itertools.product(entries, repeat=count))
 
 
 def variable(

@@ -37,6 +37,7 @@ class Real:
 
     value: Any = None  # the number, if it is evidently rational
     form: Poly | None = None
+    reciprocal: Real | None = None  # kept, since many numbers often share one long divisor
 
     def __init__(self, op: str, operands: Sequence[Real], signs: Signs, interval: Interval, data: Any = None):
         spend(work.precision // 48 + len(operands))
@@ -200,7 +201,8 @@ def power(context: Context, x: Real, exponent: Real) -> Real:
 
 
 def divide(context: Context, x: Real, y: Real) -> Real:
-    return x * power(context, y, Rational(-1))
+    y.reciprocal = y.reciprocal or power(context, y, Rational(-1))
+    return x * y.reciprocal
 
 
 def exp(context: Context, x: Real) -> Real:

@@ -219,7 +219,7 @@ def keys(f: Poly, g: Poly) -> tuple[Sequence[int], Sequence[int]]:
         return range(len(f)), range(0, len(f) * len(g), len(f) or 1)
     exponents = {exponent for monomial in (*f.terms, *g.terms) for _, exponent in monomial}
     scale = math.lcm(*(exponent.denominator for exponent in exponents))
-    base = 4 * int(max(map(abs, exponents)) * scale) + 1
+    base = 4 * max(abs(int(exponent * scale)) for exponent in exponents) + 1
     units = {x: scale * sized(base, place) ** place for place, x in enumerate(variables)}
     first, second = ([int(sum(units[x] * k for x, k in monomial)) for monomial in h.terms] for h in (f, g))
     return first, second

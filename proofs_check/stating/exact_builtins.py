@@ -58,7 +58,8 @@ def _quantifier(op: str) -> Callable[[Iterable[Any]], Any]:
     def quantify(values: Iterable[Any], /) -> Any:
         members, reading = iter(values), reading_ahead.get()
         state = reading or ReadingAhead()
-        was_on, conditions, answer = state.is_on, [], None
+        was_on, conditions = state.is_on, []
+        answer: Any = None
         is_compared = not was_on and not isinstance(values, list | tuple | Array)
         try:
             for value in members:
