@@ -33,7 +33,7 @@ from exactattn.arrays.products import matrix_product
 from exactattn.arrays.reading import HasGrid, is_nested, read_grid
 from exactattn.errors import DivisionByZero, InputError
 from exactattn.expressions.nodes import Node, entry
-from exactattn.expressions.symbols import Symbol, is_symbolic, lift
+from exactattn.expressions.symbols import Condition, Symbol, is_symbolic, lift
 from exactattn.numbers import power, sqrt
 from exactattn.numbers.claim_numbers import Integer
 from exactattn.numbers.reading import NotRational
@@ -88,6 +88,8 @@ def numbers_in(source: Grid) -> Grid:
 
 def handed(value: Any) -> Any:
     """A result on its way to the user. Inside a claim nothing on it may round, and `~` must negate."""
+    if type(value) is Condition:
+        return Condition(value.node, is_numpys=True)
     return np.bool_(value) if type(value) is bool and watch.get() else handed_out(value)
 
 
@@ -257,10 +259,10 @@ class Array(HasGrid, SpeaksNumpy, Sequence[Any]):
 
     def __getitem__(self, key: Any) -> Any:
         if (type(key) is int or type(key) is Integer) and type(self._grid) is Grid:
-            return handed_out(self._members()[key])
+            return handed(self._members()[key])
         parts = key if type(key) is tuple else (key,)
         keys = [read_grid(part, "the index") if is_nested(part) else part for part in parts]
-        return handed_out(from_grid(indexed(self._grid, keys)))
+        return handed(from_grid(indexed(self._grid, keys)))
 
     def __setitem__(self, key: Any, value: Any) -> NoReturn:
         raise TypeError("an Array cannot be changed; make a new one with np.where, or a list with .tolist()")

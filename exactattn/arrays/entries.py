@@ -21,6 +21,8 @@ TRUTH_TYPES = {bool, Condition}
 def read(value: Any, name: str = "number") -> Any:
     if type(value) is bool or type(value) is np.bool_:
         return bool(value)
+    if type(value) is Condition:  # An entry counts as 0 or 1 whoever made it.
+        return Condition(value.node)
     return read_entry(value, name)
 
 

@@ -278,15 +278,39 @@ class Symbol(_Recorded):
 
 
 class Condition(_Recorded):
-    """A truth value that stands for a formula. Asking for it with `if`, `and` or `or` forks the trace."""
+    """A truth value that stands for a formula. Asking for it with `if`, `and` or `or` forks the trace.
 
-    __slots__ = ()
+    On numbers it is Python's bool, or NumPy's if it `is_numpys`. The two differ in `~`, `+` and `*`.
+    """
+
+    __slots__ = ("is_numpys",)
     __hash__ = _Recorded.__hash__
+
+    def __init__(self, expression: Node, is_numpys: bool = False) -> None:
+        self.node, self.is_numpys = expression, is_numpys
+
+    def _meets_numpy(self, other: Any) -> bool:
+        """Whether both are truth values, and one is NumPy's."""
+        if type(other) is Condition:
+            return self.is_numpys or other.is_numpys
+        return type(other) is np.bool_ or (type(other) is bool and self.is_numpys)
+
+    def __add__(self, other: Any) -> Any:
+        return self | other if self._meets_numpy(other) else super().__add__(other)
+
+    def __radd__(self, other: Any) -> Any:
+        return self | other if self._meets_numpy(other) else super().__radd__(other)
+
+    def __mul__(self, other: Any) -> Any:
+        return self & other if self._meets_numpy(other) else super().__mul__(other)
+
+    def __rmul__(self, other: Any) -> Any:
+        return self & other if self._meets_numpy(other) else super().__rmul__(other)
 
     def _joined(self, op: str, other: Any) -> Any:
         if not (type(other) is Condition or isinstance(other, bool | np.bool_)):
             return NotImplemented
-        return Condition(junction(op, [self.node, lift(other)]))
+        return Condition(junction(op, [self.node, lift(other)]), self._meets_numpy(other))
 
     def __and__(self, other: Any) -> Any:
         return self._joined("and", other)
@@ -300,13 +324,20 @@ class Condition(_Recorded):
     __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
 
     def __invert__(self) -> Condition:
-        return Condition(negation(self.node))
+        if not self.is_numpys and tracer.get() and _is_asked_by_a_user():
+            self._object("applies ~ to a single comparison")
+            raise Untraceable(
+                "~ turns Python's True into -2 and False into -1; write `not` for one comparison"
+            )
+        return Condition(negation(self.node), self.is_numpys)
 
     def __eq__(self, other: Any) -> Any:
-        if isinstance(other, bool | np.bool_):
-            return self if other else ~self
         if type(other) is Condition:
-            return Condition(node("if", self.node, other.node, negation(other.node)))
+            return Condition(
+                node("if", self.node, other.node, negation(other.node)), self._meets_numpy(other)
+            )
+        if isinstance(other, bool | np.bool_):
+            return Condition(self.node if other else negation(self.node), self._meets_numpy(other))
         return +self == other
 
     def __ne__(self, other: Any) -> Any:

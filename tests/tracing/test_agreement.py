@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import exactattn as ea
-from proofs_check import Claim, assume, check, spaces
+from proofs_check import Claim, ClaimError, assume, check, spaces
 from proofs_check.checker.documents import verify
 from proofs_check.search.instances import status_of
 from proofs_check.stating.running import Runner, Status
@@ -149,3 +149,25 @@ def test_identity_with_a_truth_value_bars_a_proof():
         return (7 * x == 12345) is not True and x == x
 
     assert check(Claim(rare, {"x": spaces.symbol()}), seconds=5).verdict != "proved"
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, y: (x > 0) + (y > 0) == 2,
+        lambda x, y: np.all(x > 0) + np.all(y > 0) == 2,
+        lambda x, y: np.any(x > 0) * (y > 0) + (x > 1) == 2,
+        lambda x, y: (ea.array([x, y]) > 0)[0] + True == 2,
+        lambda x, y: not ~(ea.array([x, y]) > 0)[1],
+        lambda x, y: sum([np.all(x > 0), np.all(y > 0)]) == 2,
+        lambda x, y: np.array([np.all(x > 0), np.all(y > 0)]).sum() == 2,
+    ],
+)
+def test_arithmetic_on_truth_values_is_pythons_or_numpys_as_on_numbers(function):
+    values = itertools.product(map(Fraction, (-1, 0, 2)), repeat=2)
+    assert_agreement(Claim(function, REALS), [{"x": x, "y": y} for x, y in values])
+
+
+def test_a_tilde_before_one_comparison_is_an_error_since_python_does_not_negate():
+    with pytest.raises(ClaimError, match="write `not`"):
+        trace(Claim(lambda x, y: x if ~(x > 0) else y, REALS))
