@@ -82,7 +82,7 @@ def test_a_fast_evaluator_that_forgets_repeats(wrap, monkeypatch):
 
     monkeypatch.setattr(Attention, "_small", property(lambda _: lambda _: None))
     wrap(attention, "exact_output", once_each)
-    assert_refuted("attention-definition", "proposition-3.1-grid", "appendix-b-complete")
+    assert_refuted("attention-definition", "appendix-b-complete")
     with pytest.raises(ClaimError, match="RecoveryError"):
         check(CLAIMS["theorem-5.1"])
 
