@@ -283,6 +283,17 @@ def test_a_changed_certificate_is_valid_only_if_it_is_true(rule):
     assert {"valid"} < statuses
 
 
+@pytest.mark.parametrize("rule", [rule for rule in PROOFS if PROOFS[rule][-1]])
+def test_no_change_of_its_steps_proves_the_false_neighbour(rule):
+    draws, (_, fact, true, false, _) = random.Random(rule), PROOFS[rule]
+    for _ in range(12):
+        document = certificate(rule) | {"facts": [fact.format(c=false)]}
+        for holder, key in places(document["proof"]):
+            if isinstance(holder[key], str) and draws.random() < 0.5:
+                holder[key] = re.sub(rf"(?<![\w.]){true}(?![\w.])", f"({false})", holder[key])
+        assert status(document) != "valid", document
+
+
 ODD_DATA = [
     None,
     True,
