@@ -155,10 +155,10 @@ def _operator(op: str, *, reflected: bool = False) -> Callable[[Any, Any], Any]:
     return method
 
 
-def _refusal(what: str) -> Callable[..., Any]:
+def _refusal(what: str, advice: str = "") -> Callable[..., Any]:
     def method(self: _Recorded, *_: Any) -> NoReturn:
         self._object(what)
-        raise Untraceable(f"it {what}, which needs one particular number")
+        raise Untraceable(f"it {what}, which needs one particular number{advice}")
 
     return method
 
@@ -184,7 +184,9 @@ class _Recorded(Scalar):
     __eq__, __ne__ = _operator("=="), _operator("!=")
 
     __hash__ = _refusal("puts a symbol in a set or a dict")
-    __float__ = _refusal("turns a symbol into a float, as the math module does")
+    __float__ = _refusal(
+        "turns a symbol into a float, as the math module does", "; use ea.exp or np.exp, and so on"
+    )
 
     def __neg__(self) -> Symbol:
         return Symbol(node("neg", _numeric(self)))

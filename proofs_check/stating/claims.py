@@ -180,5 +180,9 @@ def truth(value: Any, source: str) -> bool | Condition:
     if type(value) is Condition:
         return value
     hint = "; is a `return` missing?" if value is None else ""
+    if isinstance(value, tuple | list):
+        raise ClaimError(
+            f"{source} a {type(value).__name__}, which is neither True nor False; join with `and`"
+        )
     shown = "a number" if hasattr(type(value), "node") else describe(value)
     raise ClaimError(f"{source} {shown}, which is neither True nor False{hint}")

@@ -461,3 +461,13 @@ def test_solving_a_hypothesis_for_a_symbol_keeps_its_ends():
     assert on_segment(lambda t: t > 0, wide).witness == {"x": (0, 1)}
     assert on_segment(lambda t: t != NEEDLE, wide).witness == {"x": (NEEDLE, 1 - NEEDLE)}
     assert on_segment(lambda t: False, spaces.interval(1, 2)).verdict == "undecided"
+
+
+def test_the_missing_hypothesis_is_in_numpys_notation_at_every_length():
+    def mended(x):
+        assume((x > 0).all())
+        return (x * np.log(x)).sum() <= 0
+
+    with pytest.raises(ClaimError, match=r"add the line assume\(\(x > 0\)\.all\(\)\)"):
+        checked(lambda x: (x * np.log(x)).sum() <= 0, spaces.simplex("n"))
+    assert checked(mended, spaces.simplex("n")).verdict == "proved"
