@@ -101,10 +101,10 @@ class Searcher:
             tally.discarded += stretch.discarded
             for ranks, is_met in stretch.samples.items():
                 arguments = partial(self.claim._arguments, self._coordinates(ranks))
-                if decide.run(arguments).status not in (
-                    Status.TRUE if is_met else Status.DISCARDED,
-                    Status.OPEN,
-                ):
+                status = decide.run(arguments).status
+                if status not in (Status.TRUE if is_met else Status.DISCARDED, Status.OPEN):
+                    if decide.run(arguments).status is not status:
+                        raise unsteady(self.claim)
                     return None
                 if is_met and tally.example is None and self.traced is not None:
                     tally.example = self.traced.values(arguments())

@@ -168,7 +168,7 @@ class Settling:
             if number < _POINTS_COMPARED or path not in paths or self._traced.objection:
                 paths.add(path)
                 seen = self._decide.run(lambda: self.arguments(values))  # noqa: B023
-                if seen.status in (Status.FALSE, Status.ERROR) and self._confirms(values):
+                if seen.status is Status.FALSE or (seen.status is Status.ERROR and self._confirms(values)):
                     return values
         return None
 

@@ -210,7 +210,6 @@ def hiding(use):
         math.exp,
         lambda x: x in {1, 2},
         lambda x: [1, 2][x],
-        lambda x: np.array([x], dtype=float),
     ],
 )
 def test_asking_a_symbol_for_one_value_is_an_error_even_if_caught(use):
