@@ -7,7 +7,7 @@ import sys
 from contextlib import redirect_stdout
 from functools import cache
 from pathlib import Path
-from shutil import copytree
+from shutil import copyfile, copytree
 
 import pytest
 
@@ -21,7 +21,7 @@ PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 }
-LINE = r"(?:\.venv/bin/)?((?:exactattn|proofs-check) [^`#\n]+)"
+LINE = r"(?:\.venv/bin/)?((?:exactattn|proofs-check) [^`#&\n]+)"
 # These take long, or need a download or a cluster.
 NOT_RUN = re.compile(
     r"exactattn (tables|gap|entropy|recover-layer|audit|digits --sweep)"
@@ -75,6 +75,7 @@ def test_every_line_names_a_command_and_its_options(page):
 def test_the_quick_lines_run_in_order(page, shell, monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     copytree(ROOT / "examples", "examples")
+    copyfile(ROOT / "tests/proofs/format-2/popoviciu.json", "share.json")
     for seed, name in enumerate("ab"):
         ea.save(ea.Attention.random(2, 1, seed), f"{name}.json")
         Path(f"{name}.csv").write_text(f"1,{seed}\n0,1\n-1,2\n")
