@@ -18,7 +18,6 @@ from proofs_check.checker.signs import (
     NEGATIVE,
     NONNEGATIVE,
     POSITIVE,
-    ZERO,
     Signs,
     signs_of_number,
     signs_of_power,
@@ -305,7 +304,3 @@ def total(index: Term, body: Estimate, count: Estimate) -> Estimate:
     arguments = body.signs, length, summand, is_not_empty, at_every(index, body.sign)
     sign = by(has(signs_of_sum(body.signs, body.signs), result), "has_sum", *arguments)
     return _reconciled(sign, body.interval * count.interval, enclose)
-
-
-def is_zero(x: Estimate) -> Proof:
-    return by(equal(x.term, terms.ZERO), "has_zero", weakened(x.sign, ZERO))

@@ -104,7 +104,6 @@ Lemma max_below {x y a} : x <= a -> y <= a -> Rmax x y <= a. Proof. by_cases. Qe
 Lemma below_by x y : has s_le (x - y) -> x <= y. Proof. by_cases. Qed.
 Lemma above_by x y : has s_ge (y - x) -> x <= y. Proof. by_cases. Qed.
 Lemma below_below {x y z} : x <= y -> y <= z -> x <= z. Proof. lra. Qed.
-Lemma below_equal {x y} : x = y -> x <= y. Proof. lra. Qed.
 Lemma both_below {x y} : x <= y -> y <= x -> x = y. Proof. lra. Qed.
 
 (* The checker's rules known, zero, tangent and signed. *)
