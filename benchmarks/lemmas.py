@@ -5,7 +5,7 @@ import os
 import statistics
 from pathlib import Path
 
-from lemma_sets import any_length, fixed_size
+from lemma_sets import any_length, fixed_size, unseen
 
 from proofs_check import Claim, catalogue, check
 from proofs_check.tracing.tracer import trace
@@ -23,6 +23,7 @@ def lemma_sets():
         "any-length": [(entry.claim, entry.expected == "proved") for entry in standard]
         + claims_in(any_length),
         "fixed-size": claims_in(fixed_size),
+        "unseen": claims_in(unseen),
     }
 
 
