@@ -87,7 +87,7 @@ def jensen_shannon_below_log_two(p, q):
 
 @claim(p=P, q=P)
 def bretagnolle_huber(p, q):
-    """Standard. 1 - TV^2 = sum min * sum max >= (sum sqrt(pq))^2 >= exp(-KL), by Cauchy-Schwarz and Jensen."""
+    """Standard. 1 - TV^2 = sum min * sum max >= (sum sqrt(pq))^2 >= exp(-KL): Cauchy-Schwarz, Jensen."""
     return (abs(p - q).sum() / 2) ** 2 <= 1 - np.exp(-kl(p, q))
 
 
