@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -200,7 +201,7 @@ def attention(dim: int, heads: int, entries: Any = None, *, base: Any = "e") -> 
 
 def sampled(space: Any) -> Space:
     """The same members, drawn at random: for a space too large to exhaust, or a claim too hard to prove."""
-    whole_space = as_space(space, "space")
+    whole_space = _inner(space, "space")
     return Drawn(f"sampled({whole_space})", whole_space.draw, has_strategy(whole_space))
 
 
@@ -213,8 +214,13 @@ def _of_length(n: Any, entry: Space) -> Any:
 def _entries(entries: Any, *lengths: Any) -> Space:
     if entries is None:
         return symbol() if any(isinstance(length, str) for length in lengths) else integers(-2, 2)
-    space = as_space(entries, "entries")
-    whole(space.text.count("vectors("), "the depth of a space", most=_MOST_NESTED)
+    return _inner(entries, "entries")
+
+
+def _inner(value: Any, name: str) -> Space:
+    space = as_space(value, name)
+    depths = accumulate((sign == "(") - (sign == ")") for sign in space.text)
+    whole(max(depths, default=0), "the depth of a space", most=_MOST_NESTED)
     return space
 
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
 
 import flint
 import hypothesis
@@ -74,6 +75,8 @@ def test_members_come_once_each_and_smallest_first(space, expected):
         (lambda: spaces.interval(0, float("nan")), "finite"),
         (lambda: spaces.interval(0, 2**0.5), "no simple fraction"),
         (lambda: spaces.vectors("n", spaces.integers(0, 1)), "real entries"),
+        (lambda: reduce(lambda inner, _: spaces.sampled(inner), range(1500), spaces.symbol()), "depth"),
+        (lambda: reduce(lambda inner, _: spaces.matrices(1, 1, inner), range(1500), None), "depth"),
         (lambda: spaces.simplex("n + 1"), "a name such as"),
         (lambda: check(claim()(lambda: True), seconds=0), "seconds"),
         (lambda: spaces.choice([]), "at least one"),
@@ -297,6 +300,14 @@ def test_using_takes_only_checked_proofs():
 def test_python_s_own_iteration_is_refused_at_every_length():
     with pytest.raises(ClaimError, match=r"z\.max\(\)"):
         check(claim(z=spaces.vectors("n"))(lambda z: max(z) >= z.mean()))
+
+
+@given(st.just(0))
+def test_a_strategy_inside_a_given_test_gets_a_verdict_or_our_own_error(_):
+    try:
+        assert check(claim(x=st.integers())(lambda x: x < 5)).witness == {"x": 5}
+    except ea.InputError as error:
+        assert "@given" in str(error)
 
 
 def test_a_strategy_that_draws_while_the_claim_runs_is_refused_by_name():

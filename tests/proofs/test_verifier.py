@@ -65,6 +65,7 @@ def test_a_truth_is_valid_and_its_negation_is_not(fact):
         "1/0 == 1/0",
         "0 * (1/(e - e)) == 0",
         "log(0) < 0",
+        "matmul([[1, 2]], [[], [], []]) == [[]]",
         "sqrt(-1)**2 == -1",
         "(-8)**(1/3) == -2",
         "inverse([[1, 2], [2, 4]]) != [[0]]",
