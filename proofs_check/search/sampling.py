@@ -116,8 +116,9 @@ def _by_hypothesis(
     import hypothesis
     from hypothesis import HealthCheck, Phase, errors, strategies
 
+    if hypothesis.currently_in_test_context():
+        raise InputError("check cannot draw from a strategy inside a @given test; use proofs_check.spaces")
     failures: list[Coordinates] = []
-    outer = hypothesis.currently_in_test_context()
 
     @hypothesis.seed(seed)
     @hypothesis.settings(
@@ -145,10 +146,5 @@ def _by_hypothesis(
     except (_Found, errors.Flaky, errors.Unsatisfiable):
         pass  # The caller confirms a failure by itself, and notices when nothing was drawn.
     except errors.HypothesisException as error:
-        cause = (
-            "check cannot draw from a strategy inside a @given test"
-            if outer
-            else "a strategy cannot be drawn from"
-        )
-        raise InputError(f"{cause}: {error}") from error
+        raise InputError(f"a strategy cannot be drawn from: {error}") from error
     return failures[-1] if failures else None  # Hypothesis ends by replaying the smallest.

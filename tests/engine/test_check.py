@@ -303,11 +303,9 @@ def test_python_s_own_iteration_is_refused_at_every_length():
 
 
 @given(st.just(0))
-def test_a_strategy_inside_a_given_test_gets_a_verdict_or_our_own_error(_):
-    try:
-        assert check(claim(x=st.integers())(lambda x: x < 5)).witness == {"x": 5}
-    except ea.InputError as error:
-        assert "@given" in str(error)
+def test_a_strategy_inside_a_given_test_gets_our_own_error(_):
+    with pytest.raises(ea.InputError, match="inside a @given test"):
+        check(claim(x=st.integers())(lambda x: x < 5))
 
 
 def test_a_strategy_that_draws_while_the_claim_runs_is_refused_by_name():
