@@ -8,7 +8,8 @@ import copyreg
 import hashlib
 import os
 import sys
-from collections.abc import Container, Iterable, Iterator
+from collections import ChainMap
+from collections.abc import Container, Iterable, Iterator, MutableMapping
 from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
@@ -86,7 +87,9 @@ class _Walk:
     def __init__(self, reach: Reach) -> None:
         self.reach = reach
         self._open: dict[int, int] = {}  # the path to the current value, for cycles
-        self._seen: dict[int, tuple[int, Any]] = {}
+        # What stands for a value that is met again, its obstacle, and the value, which keeps its id taken.
+        self._known: MutableMapping[int, tuple[bytes, str, Any]] = {}
+        self._numbered = self._cycles = 0
 
     def digest(self, value: Any) -> bytes:
         if type(value) is int:
@@ -99,16 +102,41 @@ class _Walk:
             return _hash(b"atom", ascii(value).encode())
         if type(value) in (bytes, bytearray):
             return _hash(b"bytes", value)
-        if isinstance(value, FunctionType | type | ModuleType | SharedSum):
-            if id(value) in self._seen:
-                return _hash(b"again", b"%d" % self._seen[id(value)][0])
-            self._seen[id(value)] = len(self._seen), value
+        if id(value) in self._known:
+            digest, obstacle, _ = self._known[id(value)]
+            self.reach.obstacle = obstacle or self.reach.obstacle
+            return digest
         if id(value) in self._open:
+            self._cycles += 1
             return _hash(b"cycle", b"%d" % self._open[id(value)])
+        return self._remembered(value)
+
+    def _remembered(self, value: Any) -> bytes:
+        """Nothing is walked more than twice, or shared parts would cost a walk for every path to them."""
+        numbered, cycles, earlier = self._numbered, self._cycles, self.reach.obstacle
+        is_definition = isinstance(value, FunctionType | type | ModuleType | SharedSum)
+        if is_definition:
+            self._known[id(value)] = self._number(), "", value
+        self.reach.obstacle = ""
+        digest = self._composite(value)
+        if is_definition:
+            self._known[id(value)] = self._known[id(value)][0], self.reach.obstacle, value
+        elif self._cycles != cycles:
+            self._known[id(value)] = self._number(), self.reach.obstacle, value
+        elif self._numbered == numbered:  # An equal copy would get this digest too.
+            self._known[id(value)] = digest, self.reach.obstacle, value
+        self.reach.obstacle = self.reach.obstacle or earlier
+        return digest
+
+    def _number(self) -> bytes:
+        self._numbered += 1
+        return _hash(b"again", b"%d" % self._numbered)
+
+    def _composite(self, value: Any) -> bytes:
         self._open[id(value)] = len(self._open)
         try:
             if type(value) in (set, frozenset):
-                return _hash(b"set", b"".join(sorted(self._branch().digest(member) for member in value)))
+                return _hash(b"set", b"".join(sorted(map(self._aside, value))))
             return _hash(type(value).__qualname__.encode(), b"".join(map(self.digest, self._parts(value))))
         finally:
             del self._open[id(value)]
@@ -138,11 +166,13 @@ class _Walk:
             self.reach.obstacle = obstacle
         return digest
 
-    def _branch(self) -> "_Walk":
-        """A copy, so that the order in which a set is visited leaves no trace."""
-        branch = _Walk(self.reach)
-        branch._open, branch._seen = dict(self._open), dict(self._seen)
-        return branch
+    def _aside(self, member: Any) -> bytes:
+        """What a member of a set teaches is forgotten, so that the order of the visits leaves no trace."""
+        known, numbered = self._known, self._numbered
+        self._known = ChainMap({}, known)
+        digest = self.digest(member)
+        self._known, self._numbered = known, numbered
+        return digest
 
     def _parts(self, value: Any) -> Iterable[Any]:
         if type(value) in (list, tuple):

@@ -103,13 +103,23 @@ def _report(work: Callable[[], Any], sender: Any) -> None:
     try:
         message = cloudpickle.dumps((work(), None, None))
     except BaseException as error:
-        try:
-            message = cloudpickle.dumps((None, error, error.__cause__))
-            pickle.loads(message)
-        except Exception:  # The cause is the user's, and may not survive the journey.
-            message = cloudpickle.dumps((None, error if error.__cause__ else RuntimeError(repr(error)), None))
+        message = _packed(error)
     _flush()
     sender.send_bytes(message)
+
+
+def _packed(error: BaseException) -> bytes:
+    """As much of an exception as survives the journey. Its cause is the user's, and may not."""
+    import cloudpickle
+
+    # Once Dask is imported, a pickle of an exception includes the whole chain.
+    cause, error.__cause__, error.__context__ = error.__cause__, None, None
+    for attempt in (error, cause), (error, None):
+        with suppress(Exception):
+            message: bytes = cloudpickle.dumps((None, *attempt))
+            pickle.loads(message)
+            return message
+    return pickle.dumps((None, RuntimeError(repr(error)), None))
 
 
 def _flush() -> None:

@@ -63,5 +63,5 @@ def test_without_coq_it_says_what_to_install(tmp_path):
 
 def test_the_manual_lists_exactly_the_theorems_that_are_proved():
     proved = re.findall(r"^Theorem (\w+)", (ROOT / "formal/Theorems.v").read_text("utf-8"), re.MULTILINE)
-    section = (ROOT / "docs/coq.md").read_text("utf-8").split("## The theorems")[1].split("\n## ")[0]
+    section = (ROOT / "docs/coq.md").read_text("utf-8").split("## The theorems\n")[1].split("\n## ")[0]
     assert re.findall(r"^\| `(\w+)`", section, re.MULTILINE) == proved != []

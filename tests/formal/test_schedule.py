@@ -46,7 +46,7 @@ def in_coq(nested):
 
 def asked(dim, heads, **options):
     """The library's queries, and the directions u_i and q_j as read from those of two tokens."""
-    queries = [tokens.tolist() for tokens in ea.schedule(dim, heads, **options)]
+    queries = [tokens.tolist() for tokens in ea.schedule(dim, heads, confirm=0, **options)]
     probes = [tokens for tokens in queries if len(tokens) == 2]
     us = [[a - b for a, b in zip(shifted, q)] for shifted, q in probes[:dim]]
     # The query tokens appear in the order q_1, q_2, q_1 + q_2, q_3, q_1 + q_3, …

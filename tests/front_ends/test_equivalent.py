@@ -207,3 +207,9 @@ def test_the_command(tmp_path, capsys):
     assert status("causal", "flash", "--shape", "4,-2") == 2
     assert status("causal", "flash", "--shape", "4,2") == 2
     assert "missing 2 required" in capsys.readouterr().err
+
+
+def test_an_error_keeps_its_kind_after_dask_has_changed_how_exceptions_are_pickled():
+    pytest.importorskip("distributed")
+    with pytest.raises(NotExact, match="arctan"):
+        equivalent(lambda x: np.arctan(x), np.tanh, [(2,)])

@@ -17,6 +17,7 @@ import numpy as np
 import pytest
 
 from exactattn.sweeps import sweep
+from exactattn.sweeps.origin import users_modules
 
 both = pytest.mark.parametrize("jobs", [1, 2])
 
@@ -30,6 +31,9 @@ def project(tmp_path, monkeypatch):
             del sys.modules[name]
         importlib.invalidate_caches()
 
+    # Other tests' modules count as the user's too, and work that imports by text would rest on them.
+    for name in users_modules().keys() - {__name__}:
+        monkeypatch.delitem(sys.modules, name)
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
