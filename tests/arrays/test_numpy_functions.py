@@ -138,3 +138,13 @@ def test_matplotlib_draws_an_array():
     assert axes.plot(p)[0].get_xydata()[:, 1].tolist() == [0.25, 0.25, 0.5]
     axes.scatter(p, ea.softmax([0, 1, 2]))
     axes.figure.draw_without_rendering()
+
+
+@pytest.mark.parametrize(
+    "product", [np.inner, np.dot, lambda a, b: np.einsum("i,i", a, b), lambda a, b: np.tensordot(a, b, 1)]
+)
+def test_a_sum_of_products_of_masks_is_not_counted_where_numpy_would_say_true(product):
+    mask = ea.array([3, -1, 5]) > 0
+    with pytest.raises(ea.InputError, match="between masks"):
+        product(mask, mask)
+    assert product(mask, 1 * mask) == 2

@@ -8,7 +8,7 @@ from string import ascii_letters
 from typing import Any
 
 from exactattn._watch import handed_out
-from exactattn.arrays.array import Array, from_grid, numbers_in
+from exactattn.arrays.array import Array, from_grid, is_mask, numbers_in
 from exactattn.arrays.as_numpy.creation import CONSTRUCTORS
 from exactattn.arrays.as_numpy.elementwise import ELEMENTWISE, operand
 from exactattn.arrays.as_numpy.movement import at_least, diagonal, moveaxis
@@ -108,7 +108,10 @@ def _array_equal(a1: Any, a2: Any) -> Any:
 def _einsum(subscripts: str, *operands: Any, optimize: Any = None) -> Any:
     if not isinstance(subscripts, str):
         raise InputError('einsum needs its subscripts as text, such as "ij,j->i"')
-    return from_grid(einstein_sum(subscripts, [numbers_in(read_grid(values)) for values in operands]))
+    grids = list(map(read_grid, operands))
+    if grids and all(map(is_mask, grids)):  # NumPy would take "or" for the sum.
+        raise InputError("a sum of products between masks is ambiguous; use | or &, or 1 * mask for numbers")
+    return from_grid(einstein_sum(subscripts, list(map(numbers_in, grids))))
 
 
 def _tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
