@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from exactattn.errors import InputError
+from exactattn.sweeps.pickling import pack
 from proofs_check import catalogue
 from proofs_check.cli.certificates_of_entries import certify
 from proofs_check.export.html import typeset
@@ -19,6 +20,11 @@ def each(entries):
 def test_names_are_unique():
     counts = Counter(entry.name.lower() for entry in ENTRIES)
     assert counts and [name for name, count in counts.items() if count > 1] == []
+
+
+def test_every_entry_can_be_sent_to_a_worker():
+    arrived, _ = pack(ENTRIES, "the catalogue", {}).open()
+    assert [entry.name for entry in arrived] == [entry.name for entry in ENTRIES]
 
 
 def test_a_group_is_named_after_its_folder_and_module():

@@ -125,9 +125,10 @@ def grid(Ws: Sequence[Matrix]) -> Any:
 
 
 _HEADS = (((1, 0), (2, -1)), ((0, 1), (-1, 1)), ((1, 2), (0, -1)))
+# Built on use, since flint's contexts cannot be sent to a worker.
 _ARITHMETICS: dict[str, Any] = {
-    "rationals": RationalArithmetic(Fraction(2)),
-    "balls": BallArithmetic("e", 256, Fraction(0), Fraction(0)),
+    "rationals": lambda: RationalArithmetic(Fraction(2)),
+    "balls": lambda: BallArithmetic("e", 256, Fraction(0), Fraction(0)),
 }
 
 
@@ -141,7 +142,7 @@ _ARITHMETICS: dict[str, Any] = {
 def library(numbers: str, cell: Vector, bridge: Vector) -> Any:
     """Three heads share their v, so only logits can label them. In whatever order the probes list their
     poles, the library's matching gives each head its own, in u and in q."""
-    arithmetic, (x, y, z) = _ARITHMETICS[numbers], _GENERIC
+    arithmetic, (x, y, z) = _ARITHMETICS[numbers](), _GENERIC
 
     def poles(u: Vector, q: Vector, order: Any = range(3)) -> list[Pole]:
         pairs = [(logit(u, _HEADS[int(h)], q), value(u, (1, 2))) for h in order]
