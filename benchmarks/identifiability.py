@@ -1,8 +1,7 @@
 """The exhaustive check of Proposition 3.1, against the same check in plain sympy.
 
-An instance is a pair of models. Both sides evaluate them exactly on the same inputs, stop at the first
-difference, and compare canonical forms only if there is none. Both build the models beforehand, and
-neither keeps outputs between instances.
+An instance is a pair of models, which both sides build beforehand and evaluate on the same inputs. sympy
+stops at the first difference, and compares canonical forms only if there is none.
 
 Usage: python benchmarks/identifiability.py
 """
