@@ -7,14 +7,15 @@ So in the copy, and in copies of the functions that it names, such names mean th
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from types import CellType, CodeType, FunctionType
+from types import CellType, FunctionType
 from typing import Any
 
 from exactattn.arrays import exact_version
+from exactattn.front_ends.surroundings import names_in
 from exactattn.numbers.claim_numbers import FractionInClaims, Literal, with_literals
 from exactattn.sweeps.origin import is_users
 from proofs_check.stating.exact_builtins import EXACT_BUILTINS
@@ -24,14 +25,6 @@ _BUILTINS = {**vars(builtins), **EXACT_BUILTINS}
 
 def is_claim_code(module: str | None) -> bool:
     return is_users(module) or str(module).startswith("proofs_check.claims")
-
-
-def names_in(code: CodeType) -> Iterator[str]:
-    """The global names and the attributes that a function's code mentions."""
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from names_in(constant)
 
 
 def exact_copy(function: Callable[..., Any], *, numpy: bool = True) -> Callable[..., Any]:

@@ -1,6 +1,5 @@
 """Stretches of the real line with rational ends, and simple points in them."""
 
-import random
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -43,12 +42,6 @@ class Domain(NamedTuple):
         points = {simplest_rational(low + k * quarter, low + (k + 1) * quarter) for k in range(4)}
         points |= {low, high, *(Fraction(k, 2) for k in (0, 1, -1, 2, -2, 4, -4))}
         return sorted(filter(self.holds, points), key=complexity)
-
-    def random_point(self, draws: random.Random, reach: int = 3) -> Fraction:
-        low, high = self.window(reach)
-        step = (high - low) / 64
-        start = low + step * draws.randint(1, 62)
-        return simplest_rational(start, start + step)
 
 
 def complexity(value: Fraction) -> tuple[int, int, bool]:

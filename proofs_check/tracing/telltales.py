@@ -8,7 +8,8 @@ from itertools import pairwise
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from proofs_check.stating.copies import is_claim_code, names_in
+from exactattn.front_ends.surroundings import names_in
+from proofs_check.stating.copies import is_claim_code
 
 _TELLTALES = {name: getattr(builtins, name) for name in ("type", "id", "dir", "eval", "exec")}
 _LONGEST_SEARCHED = 1000  # members of a container

@@ -17,6 +17,7 @@ import numpy as np
 from exactattn.errors import ExactAttnError
 from exactattn.numbers import FUNCTIONS, Ball, enclose
 from proofs_check.search.grids.rationals import Rationals
+from proofs_check.search.rounding import to_float
 
 _SLACK = 2.0**-50  # Relative. It covers five roundings and its own.
 _SERIES_SLACK = 2.0**-40  # See `_exp` and `_log`.
@@ -36,7 +37,7 @@ class Intervals(NamedTuple):
     @staticmethod
     def between(lows: Sequence[Any], highs: Sequence[Any]) -> Intervals:
         """From rational ends."""
-        return _outward(np.array(list(map(_nearest, lows))), np.array(list(map(_nearest, highs))))
+        return _outward(np.array(list(map(to_float, lows))), np.array(list(map(to_float, highs))))
 
     @staticmethod
     def around(x: Rationals) -> Intervals:
@@ -69,13 +70,6 @@ class Intervals(NamedTuple):
             return self
         low, high = (np.where(is_defined, end, np.nan) for end in (self.low, self.high))
         return Intervals(low, high, self.nonnegative)
-
-
-def _nearest(value: Any) -> float:
-    try:
-        return float(value)
-    except OverflowError:
-        return math.inf if value > 0 else -math.inf
 
 
 def _outward(low: Any, high: Any, nonnegative: bool = False, slack: float = _SLACK) -> Intervals:
@@ -195,7 +189,7 @@ def _by_arb(name: str, low: float, high: float) -> tuple[float, float]:
 def _image(function: Callable[[Ball], Any], low: float, high: float) -> tuple[float, float]:
     try:
         image = enclose(function(Ball.between(Fraction(low), Fraction(high), digits=20)), 20)
-        return _nearest(image.lower), _nearest(image.upper)
+        return to_float(image.lower), to_float(image.upper)
     except (ExactAttnError, ValueError, OverflowError):  # outside the domain, or an end that is not finite
         return math.nan, math.nan
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from fractions import Fraction
 from functools import reduce
 from typing import Any
 
@@ -17,6 +16,7 @@ import numpy as np
 from exactattn.expressions.evaluation import Arithmetic
 from exactattn.expressions.nodes import COMPARISONS, Node, walk
 from exactattn.numbers import FUNCTIONS, Function
+from proofs_check.search.rounding import to_float
 
 Floats = np.ndarray[Any, np.dtype[np.float64]]
 
@@ -53,13 +53,6 @@ class Estimate:
 
     def __iter__(self) -> Iterator[Estimate]:
         return map(Estimate, self.value, self.size)
-
-
-def to_float(value: Fraction | int) -> float:
-    try:
-        return float(value)
-    except OverflowError:
-        return math.inf if value > 0 else -math.inf
 
 
 class Program:

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from proofs_check.search.points.estimates import Floats, to_float
+from proofs_check.search.points.estimates import Floats
+from proofs_check.search.rounding import to_float
 from proofs_check.stating.domain import Domain
 from proofs_check.tracing.bindings import Values
 from proofs_check.tracing.variables import Variable

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactattn.expressions.nodes import Node, walk
-from proofs_check.search.points.estimates import Floats, to_float
+from proofs_check.search.points.estimates import Floats
 from proofs_check.search.points.layouts import Block, Layout, inside
+from proofs_check.search.rounding import to_float
 from proofs_check.stating.domain import Domain
 
 _POWERS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 21, 24, 27, 30, 50, 100)

@@ -18,7 +18,6 @@ from proofs_check.tactics.combinations.forms import (
     ONE,
     body_at,
     direction,
-    generics,
     inner_forms,
     powers,
     reciprocal,
@@ -27,6 +26,7 @@ from proofs_check.tactics.combinations.forms import (
     varying,
 )
 from proofs_check.tactics.combinations.scenes import Scene
+from proofs_check.tactics.facts import generic_indices
 from proofs_check.tactics.polynomials import alone
 
 
@@ -50,7 +50,7 @@ class Anatomy:
 
     def _without_maxima(self, fact: Fact) -> list[Fact]:
         """From max(v) ≤ c, that v ≤ c at every place. The first is kept if the goal has that maximum too."""
-        for k in self.fixed_in([fact.form]) if fact.signs != ZERO and not generics(fact.form) else ():
+        for k in self.fixed_in([fact.form]) if fact.signs != ZERO and not generic_indices(fact.form) else ():
             q = term_ratio(varying(fact.form, k).scaled(-1), body_at(k, k)) if k.kind == "argmax" else None
             if q and k not in q.free and self.scene.is_multiplier(q):
                 index = generic(k.length)
@@ -71,7 +71,7 @@ class Anatomy:
         return unique(x for x in found if not self.scene.open_in(alone(x)))
 
     def _instances(self, fact: Fact) -> Iterator[Fact]:
-        general = generics(fact.form)
+        general = generic_indices(fact.form)
         choices = [
             [self.scene.index(x.length), *(k for k in self.fixed if k.length is x.length and general[1:])]
             for x in general
@@ -185,7 +185,7 @@ class Anatomy:
         return self.with_open_indices(x.form or Poly())
 
     def with_open_indices(self, f: Poly) -> Poly:
-        for index in generics(f):
+        for index in generic_indices(f):
             if index not in self.scene.goal.free:
                 f = renamed(f, index, self.scene.index(index.length))
         return f

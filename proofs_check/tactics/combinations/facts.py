@@ -10,9 +10,10 @@ from proofs_check.checker.functions import exp_form
 from proofs_check.checker.limits import Number
 from proofs_check.checker.signs import NONNEGATIVE, POSITIVE, ZERO, Signs, signs_of_product, signs_of_sum
 from proofs_check.checker.terms import Atom, Poly, renamed, single, summed, total
-from proofs_check.tactics.combinations.forms import ONE, body_at, generics, linear_in, unique
+from proofs_check.tactics.combinations.forms import ONE, body_at, linear_in, unique
 from proofs_check.tactics.combinations.pages import Page
 from proofs_check.tactics.combinations.wording import base, factor, is_plain_size, joined, product
+from proofs_check.tactics.facts import generic_indices
 from proofs_check.tactics.polynomials import alone
 
 
@@ -186,7 +187,9 @@ def show(page: Page, f: Poly, evidence: Fact) -> None:
     """Add the step that gives f the sign of the evidence, at all generic indices."""
     if (f, evidence.signs) in page.done or (f, POSITIVE) in page.done:
         return
-    indices = [x for x in unique(generics(f) + generics(evidence.form)) if x not in page.variables]
+    indices = [
+        x for x in unique(generic_indices(f) + generic_indices(evidence.form)) if x not in page.variables
+    ]
     with page.afresh(indices):
         text, reason = page.poly(f), evidence.write(page)
         is_on_record, is_evident = reason == f"known({text})", factor(reason) == factor(text)

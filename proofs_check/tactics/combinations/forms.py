@@ -112,10 +112,6 @@ def at_place(f: Poly, old: Atom, new: Atom) -> Poly:
     return f
 
 
-def generics(f: Poly) -> list[Atom]:
-    return sorted((x for x in f.free if x.kind == "generic"), key=lambda x: x.serial)
-
-
 def inner_forms(f: Poly, index_for: Callable[[Atom], Atom]) -> Iterator[Poly]:
     """f and the forms inside it. A bound index becomes the given one of its length, unless that is in use."""
     seen: set[Atom] = set()

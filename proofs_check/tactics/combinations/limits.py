@@ -7,10 +7,11 @@ from functools import partial
 from proofs_check.checker.signs import NONNEGATIVE, POSITIVE
 from proofs_check.checker.terms import Atom, renamed
 from proofs_check.tactics.combinations import library
-from proofs_check.tactics.combinations.forms import body_at, generics, inner_forms, reciprocal, unique
+from proofs_check.tactics.combinations.forms import body_at, inner_forms, reciprocal, unique
 from proofs_check.tactics.combinations.pages import Page
 from proofs_check.tactics.combinations.scenes import Scene
 from proofs_check.tactics.combinations.wording import Wording
+from proofs_check.tactics.facts import generic_indices
 from proofs_check.tactics.polynomials import alone
 from proofs_check.tactics.tasks import Steps, Task
 
@@ -18,7 +19,7 @@ from proofs_check.tactics.tasks import Steps, Task
 def _vanishing_weights(scene: Scene) -> dict[str, Atom]:
     """The name and the length of each vector of weights that may be zero, if a limit can be taken in them."""
     f = scene.task.form
-    if scene.task.wanted != NONNEGATIVE or generics(f):
+    if scene.task.wanted != NONNEGATIVE or generic_indices(f):
         return {}
     atoms = unique(x for g in inner_forms(f, scene.second_index) for x in g.atoms)
     weights = [x for x in atoms if x.kind == "weight" and len(x.args) == 2 and scene.sign(x) != POSITIVE]
@@ -41,7 +42,7 @@ def _gap_on_the_way(scene: Scene, page: Page) -> str:
         body = body_at(x, index)
         for w in (alone(y) for y in body.atoms if y.kind == "weight" and scene.sign(y) != POSITIVE):
             u = body * reciprocal(w)
-            if not generics(alone(x)) and set(w.atoms).isdisjoint(u.atoms) and scene.is_positive(u):
+            if not generic_indices(alone(x)) and set(w.atoms).isdisjoint(u.atoms) and scene.is_positive(u):
                 library.state(page, "positive_mean")
                 members = (wording.members(index.length, partial(renamed, f, index)) for f in (w, u))
                 wording.names[x] = f"positive_mean({wording.atom(index.length)}, {', '.join(members)})"

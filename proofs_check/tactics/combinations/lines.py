@@ -20,7 +20,6 @@ from proofs_check.tactics.combinations import facts, library
 from proofs_check.tactics.combinations.facts import Fact
 from proofs_check.tactics.combinations.forms import (
     ONE,
-    generics,
     inner_forms,
     linear_in,
     reciprocal,
@@ -31,6 +30,7 @@ from proofs_check.tactics.combinations.instances import call
 from proofs_check.tactics.combinations.pages import Page
 from proofs_check.tactics.combinations.reductions import Claim, Route
 from proofs_check.tactics.combinations.structure import Structure
+from proofs_check.tactics.facts import generic_indices
 from proofs_check.tactics.polynomials import alone
 
 HIGHEST_ORDER, MOST_LINES, MOST_TERMS = 3, 12, 60
@@ -156,7 +156,7 @@ class Line:
         return conclude
 
     def _write(self, page: Page, order: int, slope: Fact) -> str:
-        indices = [index for index in generics(self.claim.form) if index not in page.variables]
+        indices = [index for index in generic_indices(self.claim.form) if index not in page.variables]
         outer, t = page.blend, page.new_name("t")
         page.names[self.t] = t
         page.blend = lambda on, x: self._blend(on, x) or outer(on, x)

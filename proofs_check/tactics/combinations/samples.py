@@ -18,7 +18,8 @@ from proofs_check.checker.context import Context
 from proofs_check.checker.limits import Number, spend
 from proofs_check.checker.signs import NONZERO, ZERO, Signs
 from proofs_check.checker.terms import Atom, Monomial, Poly
-from proofs_check.tactics.combinations.forms import generics, linear_in
+from proofs_check.tactics.combinations.forms import linear_in
+from proofs_check.tactics.facts import generic_indices
 
 Floats = NDArray[np.float64]
 WIDTH = 4  # places that are stored
@@ -93,7 +94,7 @@ class Samples:
             rest, slope = linear_in(f, x)
             is_number = x.kind == "variable" and x.args[2] == "real"
             if is_number and x not in rest.free | slope.free and x not in self.tightened:
-                self.axes |= {index: 5 + k for k, index in enumerate(generics(f))}
+                self.axes |= {index: 5 + k for k, index in enumerate(generic_indices(f))}
                 a, b = np.broadcast_arrays(
                     self.estimate(rest).value, self.estimate(slope).value, self._atom(x).value
                 )[:2]
@@ -111,7 +112,7 @@ class Samples:
                 return
 
     def _meets(self, f: Poly, signs: Signs) -> Any:
-        self.axes |= {index: 5 + k for k, index in enumerate(generics(f))}
+        self.axes |= {index: 5 + k for k, index in enumerate(generic_indices(f))}
         value, error = self.estimate(f)
         found = np.where(abs(value) <= error, 0, np.sign(value))
         holds = np.isin(found, list(signs)) & np.isfinite(value + error) & np.ones(self.count, bool)

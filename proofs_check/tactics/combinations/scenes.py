@@ -23,8 +23,9 @@ from proofs_check.checker.signs import (
 from proofs_check.checker.terms import Atom, Monomial, Poly, constant, generic, renamed, total
 from proofs_check.tactics.combinations import facts
 from proofs_check.tactics.combinations.facts import Fact
-from proofs_check.tactics.combinations.forms import generics, primitive, root_of_term
+from proofs_check.tactics.combinations.forms import primitive, root_of_term
 from proofs_check.tactics.combinations.samples import Samples
+from proofs_check.tactics.facts import generic_indices
 from proofs_check.tactics.polynomials import of_monomial
 from proofs_check.tactics.tasks import Task
 
@@ -147,7 +148,7 @@ def _on_record(context: Context) -> Iterator[tuple[Poly, Signs]]:
 
 
 def _apart_from(f: Poly, goal: Poly) -> Poly:
-    for index in generics(f):
+    for index in generic_indices(f):
         f = renamed(f, index, generic(index.length)) if index in goal.free else f
     return f
 

@@ -25,7 +25,6 @@ from proofs_check.checker.terms import (
 from proofs_check.tactics.combinations.forms import (
     body_at,
     divides,
-    generics,
     linear_in,
     powers,
     quotient,
@@ -33,6 +32,7 @@ from proofs_check.tactics.combinations.forms import (
     split,
     unique,
 )
+from proofs_check.tactics.facts import generic_indices
 from proofs_check.tactics.polynomials import alone, of_monomial
 from proofs_check.tactics.writing import Writer
 
@@ -110,7 +110,7 @@ class Wording(Writer):
         for x in phrases:
             if x.form is not None and len(x.form) > 1:
                 self.phrases.setdefault(x.form.shape, []).append(x)
-            elif x.form and (x.op, x.data) == ("**", HALF) and not generics(x.form):
+            elif x.form and (x.op, x.data) == ("**", HALF) and not generic_indices(x.form):
                 self.roots |= {y: x for y, k in next(iter(x.form.terms)) if y.kind == "whole" and k == HALF}
 
     def abbreviated(self, stem: str, x: Atom, text: Callable[[], str]) -> str:
@@ -309,7 +309,7 @@ def _match(pattern: Poly, f: Poly) -> dict[Atom, Atom] | None:
     """Indices for the pattern's generic one, if it has one, that make it f."""
     if pattern == f:
         return {}
-    for old in generics(pattern)[:1]:
+    for old in generic_indices(pattern)[:1]:
         for new in f.free:
             if new.is_index and new.length is old.length and renamed(pattern, old, new) == f:
                 return {old: new}
