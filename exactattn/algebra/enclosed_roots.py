@@ -1,17 +1,14 @@
 """Certified real roots of a polynomial whose coefficients are balls. Call these inside `workprec`."""
 
 from contextlib import suppress
-from itertools import pairwise
 
 import numpy as np
 from flint import acb, acb_poly, arb, arb_mat, arb_poly, ctx, fmpq_poly
 
 from exactattn.numbers.convert import midpoint, to_fmpq
-from exactattn.numbers.precision import precisions, workprec
+from exactattn.numbers.precision import workprec
 
 _MOST_NEWTON_STEPS = 20
-_MOST_INTERVAL_STEPS = 4
-_FIRST_NEWTON_BITS = 128
 _WIDEST_EXPONENT = 2**20
 _MOST_ISOLATION_BITS = 1024  # flint's isolation takes a step for each bit that close roots share
 
@@ -29,31 +26,6 @@ def real_simple_roots(polynomial: arb_poly) -> list[arb] | None:
         starts = estimate(polynomial)
         if starts is not None and (roots := _certified(polynomial, starts)) is not None:
             return roots
-    return None
-
-
-def quick_real_roots(polynomial: arb_poly, bits: int) -> list[arb] | None:
-    """The same for exact coefficients, with radii below 2^−bits of the largest root or of 1.
-
-    It gives up unless binary64 suffices to start Newton's method, which then runs on all roots at once.
-    """
-    points, derivative = _float_estimates(polynomial), polynomial.derivative()
-    if points is None:
-        return None
-    tolerance = arb((1, -bits)) * (1 + abs(points[0]) + abs(points[-1]))
-    for rough in precisions(_FIRST_NEWTON_BITS, most=2 * ctx.prec // 3):
-        with workprec(rough):
-            values, slopes = polynomial.evaluate(points, "iter"), derivative.evaluate(points, "iter")
-            points = [(x - value / slope).mid() for x, value, slope in zip(points, values, slopes)]
-    for _ in range(_MOST_INTERVAL_STEPS):
-        values = polynomial.evaluate(points, "iter")
-        offsets = [arb(0, 2 * value / slope) for value, slope in zip(values, slopes)]
-        slopes = derivative.evaluate([x + offset for x, offset in zip(points, offsets)], "iter")
-        steps = [value / slope for value, slope in zip(values, slopes)]
-        roots = [x - step for x, step in zip(points, steps)]
-        if all(step.rad() < tolerance and offset.contains(step) for step, offset in zip(steps, offsets)):
-            return roots if all(a < b for a, b in pairwise(roots)) else None
-        points = [root.mid() for root in roots]
     return None
 
 

@@ -1,41 +1,35 @@
 """Lossless conversions between Fraction, flint and gmpy2."""
 
-import numbers
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
 from flint import arb, fmpq, fmpq_mat
-from gmpy2 import mpq, mpz
+from gmpy2 import bit_scan1, mpq, mpz
 
 from exactattn._limits import check_bits
 
 
-@numbers.Rational.register
-class _LowestTerms:
-    """Fraction copies a Rational's fields as they are, skipping a gcd that takes quadratic time."""
-
-    __slots__ = ("denominator", "numerator")
-
-    def __init__(self, numerator: int, denominator: int) -> None:
-        self.numerator, self.denominator = numerator, denominator
+def _in_lowest_terms(numerator: int, denominator: int) -> Fraction:
+    """Fill Fraction's two slots, which skips a gcd that takes quadratic time."""
+    value: Any = object.__new__(Fraction)
+    value._numerator, value._denominator = numerator, denominator
+    return value  # type: ignore[no-any-return]
 
 
 def to_fraction(value: Any) -> Fraction:
     """A Fraction from any type that keeps its numerator and denominator in lowest terms."""
-    return Fraction(_LowestTerms(int(value.numerator), int(value.denominator)))  # type: ignore[call-overload,no-any-return]
+    return _in_lowest_terms(int(value.numerator), int(value.denominator))
 
 
-def dyadic(mantissa: int, exponent: int, what: str = "a number") -> Fraction:
+def dyadic(mantissa: int | mpz, exponent: int, what: str = "a number") -> Fraction:
     """mantissa · 2^exponent."""
-    if not mantissa:
+    zeros = bit_scan1(mantissa)
+    if zeros is None:
         return Fraction(0)
     check_bits(abs(exponent), what)
-    zeros = (mantissa & -mantissa).bit_length() - 1
-    mantissa, exponent = mantissa >> zeros, exponent + zeros
-    if exponent >= 0:
-        return Fraction(mantissa << exponent)
-    return Fraction(_LowestTerms(mantissa, 1 << -exponent))  # type: ignore[call-overload,no-any-return]
+    odd, exponent = int(mantissa >> zeros), exponent + zeros
+    return _in_lowest_terms(odd << exponent, 1) if exponent >= 0 else _in_lowest_terms(odd, 1 << -exponent)
 
 
 def midpoint(ball: arb, what: str = "a number") -> Fraction:

@@ -61,8 +61,8 @@ class Oracle:
         if type(tokens) is not Tokens:
             tokens = Tokens.of(tokens)
         self.queries += 1
-        if len(tokens) > self.max_length:
-            self.max_length = len(tokens)
+        if tokens._length > self.max_length:
+            self.max_length = tokens._length
         answer = self._function(tokens)
         if self._record:
             self.transcript.append((tokens, answer))

@@ -34,8 +34,10 @@ def ask(oracle: Callable[[Tokens], Any], tokens: Tokens) -> Any:
 
 def read_answer(value: Any, problem: Problem, number: int) -> Answer:
     """Answer `number`, counted from 1, if it is a finite number that can have the declared precision."""
-    if type(value) is Fraction and type(value.numerator) is int and type(value.denominator) is int:
-        return value
+    if type(value) is Fraction:
+        numerator, denominator = value.as_integer_ratio()
+        if type(numerator) is int and type(denominator) is int:
+            return value
     held = _digits_held(value)
     try:
         if isinstance(value, ExpNumber | Ball) or (isinstance(value, arb) and value.is_finite()):

@@ -123,7 +123,7 @@ def test_the_fast_decoder_encloses_the_poles_under_the_worst_errors(heads, seed,
 
     with workprec(440):
         exact = [5 + sum(c * r / (m + r) for r, c in zip(ratios, values)) for m in range(1, 2 * heads + 1)]
-        found = tight_poles([ball(y, error * (-1) ** m) for m, y in enumerate(exact)], ball(F(5), shift))
+        [found] = tight_poles([[ball(y, error * (-1) ** m) for m, y in enumerate(exact)]], ball(F(5), shift))
     assume(found)
     with workprec(1000):
         for (ratio, value), r, c in zip(found, ratios, values, strict=True):

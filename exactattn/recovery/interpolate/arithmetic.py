@@ -14,6 +14,7 @@ class Pole(NamedTuple):
 
     logit: Any
     value: Any
+    ratio: Any = None  # base^logit, which the decoder in balls finds first and keeps
 
 
 class Arithmetic(Protocol):
@@ -36,8 +37,10 @@ class Arithmetic(Protocol):
 
     def matrix(self, rows: Sequence[Sequence[Any]]) -> Any: ...
 
-    def decode(self, outputs: Sequence[Any], baseline: Any, degree: int | None = None) -> list[Pole]:
-        """The poles of R(m) = outputs[m − 1] − baseline. `degree` is how many to expect, if known."""
+    def decode(
+        self, probes: Sequence[Sequence[Any]], baseline: Any, degree: int | None = None
+    ) -> list[list[Pole]]:
+        """Each probe's poles, where R(m) = probe[m − 1] − baseline. `degree` is how many to expect."""
 
     def total(self, outputs: Sequence[Any], baseline: Any, poles: Sequence[Pole]) -> Any:
         """The sum of the poles' values, which is R(0)."""

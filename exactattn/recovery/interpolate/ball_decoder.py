@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from fractions import Fraction
 from functools import lru_cache
+from itertools import groupby
 from typing import Any
 
 from flint import arb, arb_mat, arb_poly, fmpq
@@ -17,8 +18,8 @@ from exactattn.numbers import to_arb, to_fmpq, workprec
 from exactattn.recovery.answers import Answer
 from exactattn.recovery.failures import Contradiction, Unresolved
 from exactattn.recovery.interpolate.arithmetic import Pole
-from exactattn.recovery.interpolate.fast_decoder import tight_poles
-from exactattn.recovery.interpolate.moments import moments_of
+from exactattn.recovery.interpolate.fast_decoder import Pairs, tight_poles
+from exactattn.recovery.interpolate.moments import first_moment, moments_of
 
 _NOT_POSITIVE = "a probe has a pole that no softmax weight explains"
 _MORE_POLES = "a probe's answers need more poles than can be resolved"
@@ -45,7 +46,8 @@ class BallArithmetic:
 
     def read(self, answer: Answer) -> arb:
         if type(answer) is Fraction:
-            ball: arb = arb(answer.numerator) * self._unit(answer.denominator)
+            numerator, denominator = answer.as_integer_ratio()
+            ball: arb = self._unit(denominator) * numerator
         else:
             ball = to_arb(answer, self._bits) * self._spread
         return ball if self._noise is None else ball + self._noise
@@ -59,31 +61,36 @@ class BallArithmetic:
     def matrix(self, rows: Sequence[Sequence[Any]]) -> arb_mat:
         return arb_mat([list(row) for row in rows])
 
-    def decode(self, outputs: Sequence[arb], baseline: arb, degree: int | None = None) -> list[Pole]:
+    def decode(
+        self, probes: Sequence[Sequence[arb]], baseline: arb, degree: int | None = None
+    ) -> list[list[Pole]]:
         """Without `degree`, as many poles as the enclosures prove to exist.
 
         Two samples for each pole find them, and the rest only check them. So a generous bound on the
         heads costs neither digits nor much time.
         """
-        order = _proved_poles(outputs, baseline) if degree is None else degree
-        used = outputs[: 2 * order]
-        try:
-            pairs = (tight_poles(used, baseline) or _poles_from_few_digits(used, baseline)) if used else []
-        except Contradiction:
-            if _has_order(moments_of(outputs, baseline), order):
-                raise
-            raise Unresolved(_MORE_POLES) from None  # A saturated head can displace the others' poles.
-        if not _gives_samples(pairs, outputs, baseline, first=len(used) + 1):
-            raise Unresolved(_MORE_POLES)
-        return [Pole(ratio.log() / self.log_base, value) for ratio, value in pairs]
+        decoded = []
+        for order, group in groupby(
+            probes, lambda y: _proved_poles(y, baseline) if degree is None else degree
+        ):
+            alike = list(group)
+            tight = tight_poles([y[: 2 * order] for y in alike], baseline) if order else [[] for _ in alike]
+            for outputs, found in zip(alike, tight):
+                pairs = _poles_from_few_digits(outputs, baseline, order) if found is None else found
+                if not _gives_samples(pairs, outputs, baseline, first=2 * order + 1):
+                    raise Unresolved(_MORE_POLES)
+                decoded.append([Pole(ratio.log() / self.log_base, value, ratio) for ratio, value in pairs])
+        return decoded
 
-    def explains(self, outputs: Sequence[arb], baseline: arb, poles: Sequence[Pole]) -> bool:
-        """Whether these poles fit a probe. It is far quicker than decoding, and one wrong answer shows."""
-        pairs, used = [(self.ratio(pole), pole.value) for pole in poles], 2 * len(poles)
-        moment = sum((c * r / (r + 1).rising(used) for r, c in pairs), arb(0))
-        return (
-            not used or moments_of(outputs[:used], baseline)[0].overlaps(moment * math.factorial(used - 1))
-        ) and _gives_samples(pairs, outputs, baseline, first=used + 1)
+    def explains(self, outputs: Sequence[arb], baseline: arb, pairs: Pairs) -> bool:
+        """Whether poles (r, c) fit a probe. It is far quicker than decoding, and one wrong answer shows."""
+        used, one = 2 * len(pairs), arb(1)
+        if used:
+            length = arb(used)
+            weight = sum([c * r / (r + one).rising(length) for r, c in pairs], arb(0))
+            if not first_moment(outputs[:used]).overlaps(weight * math.factorial(used - 1)):
+                return False
+        return _gives_samples(pairs, outputs, baseline, first=used + 1)
 
     def total(self, outputs: Sequence[arb], baseline: arb, poles: Sequence[Pole]) -> arb:
         """Far tighter than adding the values, whose errors nearly cancel; later baselines rest on it."""
@@ -101,7 +108,7 @@ class BallArithmetic:
         For any polynomial Q of degree at most n/2, the n-th difference of Q(m)²·R(m) over m = 0..n is
         n!·Σ c·Q(−r)²/((r + 1)…(r + n)), which is small near the true denominator.
         """
-        ratios = [self.ratio(pole) for pole in poles]
+        ratios = [pole.ratio for pole in poles]
         n, denominator = max(2 * len(poles), min(len(outputs), 1)), [-ratio.mid() for ratio in ratios]
         at_zero, *at_samples = arb_poly.from_roots(denominator).evaluate(list(map(arb, range(n + 1))), "iter")
         rest = arb(0)
@@ -111,10 +118,6 @@ class BallArithmetic:
         weights = [(-1) ** m * math.comb(n, m) * value * value for m, value in enumerate(at_samples, 1)]
         known = sum((w * output for w, output in zip(weights, outputs)), arb(0))
         return at_zero * at_zero, -sum(weights, arb(0)), math.factorial(n) * rest - known
-
-    def ratio(self, pole: Pole) -> arb:
-        """base^logit."""
-        return (pole.logit * self.log_base).exp()  # type: ignore[no-any-return]
 
 
 def _proved_poles(outputs: Sequence[arb], baseline: arb) -> int:
@@ -138,8 +141,17 @@ def _has_order(moments: list[arb], order: int) -> bool:
     )
 
 
-def _poles_from_few_digits(outputs: Sequence[arb], baseline: arb) -> list[tuple[arb, arb]]:
+def _poles_from_few_digits(outputs: Sequence[arb], baseline: arb, order: int) -> Pairs:
     """The pairs (r, c), in balls throughout. This is slow, but it goes on until the enclosures touch."""
+    try:
+        return _prony(outputs[: 2 * order], baseline)
+    except Contradiction:
+        if _has_order(moments_of(outputs, baseline), order):
+            raise
+        raise Unresolved(_MORE_POLES) from None  # A saturated head can displace the others' poles.
+
+
+def _prony(outputs: Sequence[arb], baseline: arb) -> Pairs:
     try:
         found = atoms(moments_of(outputs, baseline))
     except NonRealRoot:
@@ -153,7 +165,7 @@ def _poles_from_few_digits(outputs: Sequence[arb], baseline: arb) -> list[tuple[
     return [(node + 1, weight * (node + 2).rising(samples) / (scale * (node + 1))) for node, weight in found]
 
 
-def _gives_samples(pairs: list[tuple[arb, arb]], outputs: Sequence[arb], baseline: arb, first: int) -> bool:
+def _gives_samples(pairs: Pairs, outputs: Sequence[arb], baseline: arb, first: int) -> bool:
     """Whether poles (r, c) may give the outputs from sample m = `first` on."""
     return all(
         sum((c * r / (r + m) for r, c in pairs), baseline).overlaps(output)

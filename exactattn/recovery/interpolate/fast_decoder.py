@@ -22,82 +22,82 @@ the room is the distance from r to zero or to the nearest other r.
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
 from flint import arb, arb_mat, arb_poly, ctx, fmpq_mat, fmpz_mat
 
-from exactattn.algebra.enclosed_roots import quick_real_roots
+from exactattn.algebra.blocks import (
+    Block,
+    balls,
+    block,
+    least,
+    midpoints,
+    rising,
+    times,
+    upper_sizes,
+    values_at,
+)
 from exactattn.numbers import workprec
-from exactattn.recovery.interpolate.moments import moments_of
+from exactattn.recovery.interpolate.pole_guesses import guess_roots
 
 _TINY = 2.0**-40  # the drifts' sum over the least room; at this size the next margin covers all higher orders
-_MARGIN = arb(1 + 2.0**-20)
+_MARGIN = 1 + 2.0**-20
 _BOUND_BITS = 64
+
+Pairs = list[tuple[arb, arb]]
 
 
 class _Tables(NamedTuple):
-    powers: arb_mat  # of the z_m, up to degree H
-    through: arb_mat  # from a polynomial's values at the first H of the z_m to its coefficients
-    weights: list[arb]  # C(n−1, m−1)/m
-    factorial: arb  # (n − 1)!
+    powers: arb_mat  # from a polynomial's H + 1 coefficients to its values at the z_m
+    lower_powers: arb_mat  # the same from H coefficients
+    through: arb_mat  # from its values at the first H of the z_m to those H coefficients
+    weights: arb_mat  # a column of n·C(n−1, m−1)/(m·(n − 1)!)
 
 
-def tight_poles(outputs: Sequence[arb], baseline: arb) -> list[tuple[arb, arb]] | None:
-    """Enclosures of the H pairs (r, c) behind 2H samples, by rising r; None unless they are all narrow."""
-    n, bits = len(outputs), ctx.prec
+def tight_poles(probes: Sequence[Sequence[arb]], baseline: arb) -> list[Pairs | None]:
+    """For each probe of 2H samples, enclosures of its H pairs (r, c) by rising r; None unless narrow."""
+    n, bits = len(probes[0]), ctx.prec
     # Going from samples to moments and back cancels this many bits.
-    with workprec(bits + n * n.bit_length()):
-        tables, level = _tables(n, ctx.prec), baseline.mid()
-        denominator = _denominator(moments_of(outputs, level))
-        roots = None if denominator is None else quick_real_roots(arb_poly(denominator), bits - 32 - 3 * n)
-        if denominator is None or roots is None or not roots[0] > -1:
-            return None
-        below = (tables.powers * arb_mat(len(denominator), 1, denominator)).entries()
-        above = [(output - level) * value for output, value in zip(outputs, below)]
-        numerator = (tables.through * arb_mat(n // 2, 1, above[: n // 2])).mid().entries()
-        fitted = (tables.powers * arb_mat(n // 2 + 1, 1, [*numerator, 0])).entries()
-        misses = [(a - b).abs_upper() for a, b in zip(above, fitted)]
-        tops = arb_poly(numerator).evaluate(roots, "iter")
-        slopes = arb_poly(denominator).derivative().evaluate(roots, "iter")
-        ratios = [root + 1 for root in roots]
-        values = [-top / (slope * ratio) for top, slope, ratio in zip(tops, slopes, ratios)]
-        gaps = [ratios[0], *(b - a for a, b in pairwise(ratios))]
+    with np.errstate(all="ignore"), workprec(bits + math.ceil(n * math.log2(n + 1))):
+        responses = block(probes, n) - baseline.mid()
+        return _enclose(responses, baseline.rad(), guess_roots(responses, bits))
+
+
+def _enclose(responses: Block, baseline_error: arb, roots: Block) -> list[Pairs | None]:
+    """The bound above, which is sound for any exact roots. Each row is one probe."""
+    n, heads, one = responses.shape[1], roots.shape[1], arb(1)
+    tables = _tables(n, ctx.prec)
+    denominators = list(map(arb_poly.from_roots, roots.tolist()))
+    below = times(block((each.coeffs() for each in denominators), heads + 1), tables.powers)
+    above = responses * below
+    numerators = midpoints(times(above[:, :heads], tables.through))
+    misses = above - times(numerators, tables.lower_powers)
+    tops = values_at(map(arb_poly, numerators.tolist()), roots)
+    slopes = values_at(map(arb_poly.derivative, denominators), roots)
+    ratios = roots + one
+    values = -tops / (slopes * ratios)
+    gaps = np.hstack([ratios[:, :1], np.diff(roots)])
 
     with workprec(_BOUND_BITS):
         # m/(m + r) is at most n/(n + r).
-        pull = n * sum(w * miss * abs(value) for w, miss, value in zip(tables.weights, misses, below))
-        pull, shift = pull / tables.factorial, baseline.rad()
-        drifts = [
-            ((ratio + 1).rising(n) * (pull / (ratio + n) + shift) / (top * slope) * _MARGIN).abs_upper()
-            for ratio, top, slope in zip(ratios, tops, slopes)
-        ]
-        rooms = [a.min(b) for a, b in pairwise([*gaps, gaps[-1]])]
-        spread = sum(drifts) * (ratios[-1] + 1) / _TINY
-        if not all(spread < room for room in rooms):
-            return None
-        shares = [value * drift / room * (2 * n + 1) for value, drift, room in zip(values, drifts, rooms)]
-    return [
-        (ratio + arb(0, drift), value + arb(0, share))
-        for ratio, drift, value, share in zip(ratios, drifts, values, shares)
-    ]
-
-
-def _denominator(moments: list[arb]) -> list[arb] | None:
-    """Exact coefficients of a monic T that nearly annihilates the moments. Any T gives a sound bound."""
-    order = len(moments) // 2
-    hankel = arb_mat(order, order, [moment for i in range(order) for moment in moments[i : i + order]])
-    try:
-        solution = hankel.solve(-arb_mat(order, 1, moments[order:]), algorithm="approx")
-    except ZeroDivisionError:
-        return None
-    return [*solution.mid().entries(), arb(1)]
+        pulls = times(upper_sizes(misses * below), tables.weights)
+        errors = pulls / (ratios + arb(n)) + baseline_error
+        drifts = upper_sizes(rising(ratios + one, arb(n)) * errors / (tops * slopes) * arb(_MARGIN))
+        rooms = least(gaps, np.hstack([gaps[:, 1:], gaps[:, -1:]]))
+        spreads = drifts.sum(axis=1) * (ratios[:, -1] + one) / arb(_TINY)
+        is_narrow = ((rooms > arb(0)) & (spreads[:, None] < rooms)).all(axis=1)
+        shares = values * drifts / rooms * arb(2 * n + 1)
+    rows = zip(is_narrow, balls(ratios, drifts).tolist(), balls(values, shares).tolist())
+    return [list(zip(r, c)) if narrow else None for narrow, r, c in rows]
 
 
 @lru_cache(maxsize=8)
 def _tables(n: int, bits: int) -> _Tables:
     """Call it at `bits` of precision."""
-    powers = [[(-m - 1) ** k for k in range(n // 2 + 1)] for m in range(1, n + 1)]
-    through = arb_mat(fmpq_mat([row[:-1] for row in powers[: n // 2]]).inv())
-    weights = [arb(math.comb(n - 1, m - 1)) / m for m in range(1, n + 1)]
-    return _Tables(arb_mat(fmpz_mat(powers)), through, weights, arb.fac_ui(n - 1))
+    powers = [[(-m - 1) ** k for m in range(1, n + 1)] for k in range(n // 2 + 1)]
+    through = fmpq_mat([row[: n // 2] for row in powers[:-1]]).inv()
+    weights = [arb(n * math.comb(n - 1, m - 1)) / (m * math.factorial(n - 1)) for m in range(1, n + 1)]
+    return _Tables(
+        arb_mat(fmpz_mat(powers)), arb_mat(fmpz_mat(powers[:-1])), arb_mat(through), arb_mat(n, 1, weights)
+    )

@@ -3,7 +3,10 @@
 import math
 from collections.abc import Sequence
 from itertools import combinations, product
+from operator import lt
 from typing import Any
+
+from flint import arb
 
 from exactattn.recovery.failures import Contradiction, Unlucky, Unresolved
 from exactattn.recovery.interpolate.arithmetic import Arithmetic, Pole
@@ -72,13 +75,18 @@ def match_column(
     ]
 
 
-def label_by_values(arithmetic: Arithmetic, anchor: Sequence[Pole], cell: Sequence[Pole]) -> list[Any] | None:
-    """The same without a bridge, or None unless each head's value fits one pole of its own."""
-    same = arithmetic.same
-    fitting = [[k for k, pole in enumerate(cell) if same(pole.value, head.value)] for head in anchor]
-    if sorted(fitting) != [[k] for k in range(len(cell))]:
+def label_by_values(anchor: Sequence[Pole], cell: Sequence[Pole]) -> list[Pole] | None:
+    """A cell's enclosed poles in the order of the heads, without a bridge; None unless the values tell.
+
+    Both lists enclose the same values. If each is certainly in rising order, they correspond in that order.
+    """
+    heads = sorted(range(len(anchor)), key=lambda h: float(anchor[h].value))
+    poles = sorted(cell, key=lambda pole: float(pole.value))
+    known, found = [anchor[h].value for h in heads], [pole.value for pole in poles]
+    is_rising = all(map(lt, known, known[1:])) and all(map(lt, found, found[1:]))
+    if len(known) != len(found) or not is_rising or not all(map(arb.overlaps, known, found)):
         return None
-    return [cell[k].logit for [k] in fitting]
+    return [pole for _, pole in sorted(zip(heads, poles))]
 
 
 def _can_cancel(values: Sequence[Any], most: int) -> bool:

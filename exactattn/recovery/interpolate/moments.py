@@ -22,12 +22,23 @@ def difference_rows(samples: int) -> list[list[int]]:
 def moments_of(outputs: Sequence[arb], baseline: arb) -> list[arb]:
     """The moments of R(m) = outputs[m − 1] − baseline, at flint's current precision."""
     samples = len(outputs)
-    moments = (_differences(samples) * arb_mat(samples, 1, outputs)).entries()
+    moments = (arb_mat(1, samples, outputs) * differences(samples)).entries()
     # A constant cancels from every moment but the last, so the baseline's error touches only that one.
     moments[-1] -= baseline * math.factorial(samples - 1)
     return moments
 
 
+def first_moment(outputs: Sequence[arb]) -> arb:
+    """μ_0 alone, from two or more samples. The baseline cancels from it."""
+    return (arb_mat(1, len(outputs), outputs) * _first_differences(len(outputs)))[0, 0]
+
+
 @lru_cache(maxsize=16)
-def _differences(samples: int) -> arb_mat:
-    return arb_mat(fmpz_mat(difference_rows(samples)))
+def _first_differences(samples: int) -> arb_mat:
+    return arb_mat(fmpz_mat(samples, 1, difference_rows(samples)[0]))
+
+
+@lru_cache(maxsize=16)
+def differences(samples: int) -> arb_mat:
+    """The same matrix for samples in a row."""
+    return arb_mat(fmpz_mat(difference_rows(samples)).transpose())

@@ -40,8 +40,13 @@ class RationalArithmetic:
     def matrix(self, rows: Sequence[Sequence[Any]]) -> fmpq_mat:
         return fmpq_mat([list(row) for row in rows])
 
-    def decode(self, outputs: Sequence[fmpq], baseline: fmpq, degree: int | None = None) -> list[Pole]:
+    def decode(
+        self, probes: Sequence[Sequence[fmpq]], baseline: fmpq, degree: int | None = None
+    ) -> list[list[Pole]]:
         """Heads whose logits coincide come back as one pole, so there may be fewer than expected."""
+        return [self._poles(outputs, baseline) for outputs in probes]
+
+    def _poles(self, outputs: Sequence[fmpq], baseline: fmpq) -> list[Pole]:
         responses, most = [output - baseline for output in outputs], len(outputs) // 2
         if not any(responses):
             return []

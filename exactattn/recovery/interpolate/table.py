@@ -68,7 +68,7 @@ class LogitTable:
 
     def _add_first_column(self, batch: Batch, baseline: Any, probes: list[list[Any]]) -> None:
         arithmetic = self.arithmetic
-        cells = [arithmetic.decode(probe, baseline) for probe in probes]
+        cells = arithmetic.decode(probes, baseline)
         self._check_counts(cells)
         if self.problem.count_known and not self.problem.is_exact and len(cells[0]) < self.problem.heads:
             raise Unresolved(f"only {len(cells[0])} of the {self.problem.heads} heads can be told apart")
@@ -104,7 +104,7 @@ class LogitTable:
         return _asked_or_inferred(self.arithmetic, asked, inferred)
 
     def _decode(self, probes: list[list[Any]], baseline: Any) -> list[list[Pole]]:
-        return [self.arithmetic.decode(probe, baseline, len(self.first_column[0])) for probe in probes]
+        return self.arithmetic.decode(probes, baseline, len(self.first_column[0]))
 
     def _add_row_bridges(self, probes: list[list[Any]]) -> None:
         anchor, bridges = self.first_column[0], self._decode(probes, self._first_baseline)
@@ -125,8 +125,8 @@ class LogitTable:
         arithmetic, heads = self.arithmetic, len(self.first_column[0])
         if not (isinstance(arithmetic, BallArithmetic) and heads):
             return baseline
-        for i in sorted(range(len(probes)), key=lambda i: self._totals[i].rad())[:_SCOUTS]:
-            poles = arithmetic.decode(probes[i], baseline, heads)
+        scouts = sorted(range(len(probes)), key=lambda i: self._totals[i].rad())[:_SCOUTS]
+        for i, poles in zip(scouts, self._decode([probes[i] for i in scouts], baseline)):
             again = arithmetic.baseline(probes[i], self._totals[i], poles)
             if not again.overlaps(baseline):
                 raise Contradiction("the heads' values change from one query token to another")
@@ -139,29 +139,31 @@ class LogitTable:
         return _asked_or_inferred(self.arithmetic, asked, both / 2 if self.problem.biases else both)
 
     def _add_column_bridges(self, column: int, baseline: Any, probes: list[list[Any]]) -> None:
-        for i, (cell, probe) in enumerate(zip(self._unmatched, probes)):
-            anchor = self.first_column[i]
-            logits = self._labelled_by_values(anchor, cell, probe, baseline)
-            if logits is None:
-                bridge = self.arithmetic.decode(probe, baseline, len(anchor))
-                if self.problem.biases:  # The bridge is at the midpoint.
-                    bridge = [Pole(2 * pole.logit, pole.value) for pole in bridge]
-                logits = self._match_column(self.arithmetic, anchor, cell, bridge)
-            self.logits[i, column] = logits
+        rows: list[int] = []  # whose bridges need decoding
+        for i, (anchor, cell, probe) in enumerate(zip(self.first_column, self._unmatched, probes)):
+            is_early = len(self.logits) + len(rows) < _FULLY_MATCHED_CELLS
+            poles = None if is_early else self._labelled_by_values(anchor, cell, probe, baseline)
+            if poles is None:
+                rows.append(i)
+            else:
+                self.logits[i, column] = [pole.logit for pole in poles]
+        for i, bridge in zip(rows, self._decode([probes[i] for i in rows], baseline)):
+            if self.problem.biases:  # The bridge is at the midpoint.
+                bridge = [Pole(2 * pole.logit, pole.value) for pole in bridge]
+            anchor, cell = self.first_column[i], self._unmatched[i]
+            self.logits[i, column] = self._match_column(self.arithmetic, anchor, cell, bridge)
 
     def _labelled_by_values(
         self, anchor: list[Pole], cell: list[Pole], probe: list[Any], baseline: Any
-    ) -> list[Any] | None:
-        """A cell's logits if its values tell the heads apart. Then its bridge needs only checking."""
+    ) -> list[Pole] | None:
+        """A cell's poles by head, if its values tell the heads apart. Then its bridge needs only checking."""
         arithmetic = self.arithmetic
-        if len(self.logits) < _FULLY_MATCHED_CELLS or not isinstance(arithmetic, BallArithmetic):
+        if not isinstance(arithmetic, BallArithmetic) or (poles := label_by_values(anchor, cell)) is None:
             return None
-        logits = label_by_values(arithmetic, anchor, cell)
-        if logits is None:
-            return None
-        parts = 1 + self.problem.biases
-        bridge = [Pole((head.logit + logit) / parts, head.value) for head, logit in zip(anchor, logits)]
-        return logits if arithmetic.explains(probe, baseline, bridge) else None
+        bridge = [(head.ratio * pole.ratio, head.value) for head, pole in zip(anchor, poles)]
+        if self.problem.biases:
+            bridge = [(ratio.sqrt(), value) for ratio, value in bridge]
+        return poles if arithmetic.explains(probe, baseline, bridge) else None
 
     def _add_by_tracking(self, column: int, baseline: Any, probes: list[list[Any]]) -> None:
         for i, probe in enumerate(probes):

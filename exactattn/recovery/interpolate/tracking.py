@@ -59,7 +59,7 @@ class Tracker:
         kernel m/(m + r)² is totally positive, and so the map is one-to-one on disjoint intervals.
         """
         values = [pole.value for pole in anchor]
-        ratios = _solve(values, [self._arithmetic.ratio(pole).mid() for pole in anchor], responses)
+        ratios = _solve(values, [pole.ratio.mid() for pole in anchor], responses)
         for m in range(len(anchor) + 1, len(responses) + 1):
             if not _response(values, ratios, m).overlaps(responses[m - 1]):
                 raise Contradiction("a probe's spare answers disagree with its poles")

@@ -218,12 +218,12 @@ class _Attempt:
             arithmetic = BallArithmetic("e", bits + GUARD_BITS, Fraction(0), Fraction(0))
             try:
                 with arithmetic.scope():
-                    poles = arithmetic.decode(outputs, baseline)
+                    [poles] = arithmetic.decode([outputs], baseline)
             except Unresolved:
                 poles = []
             if len(poles) > len(logits):
                 logits = [midpoint(pole.logit) for pole in poles]
-                radius = max(midpoint(part.rad()) for pole in poles for part in pole)
+                radius = max(midpoint(part.rad()) for pole in poles for part in (pole.logit, pole.value))
                 loss = _bits_in(radius * 2**bits) + self._halvings
             if len(logits) == heads or bits >= self._most_bits:
                 return logits, loss

@@ -146,7 +146,7 @@ def _logit_sets(reach: int) -> Any:
 def decoder(logits: Vector, values: Vector) -> Any:
     """From 2H answers in base 2, the library's decoder returns every head's logit and value (H ≤ 4)."""
     answers = _outputs(_line_model(logits, values), 2 * len(logits))
-    found = RationalArithmetic(Fraction(2)).decode([to_fmpq(y) for y in answers], to_fmpq(Fraction(0)))
+    [found] = RationalArithmetic(Fraction(2)).decode([list(map(to_fmpq, answers))], to_fmpq(Fraction(0)))
     return sorted((to_fraction(p.logit), to_fraction(p.value)) for p in found) == sorted(zip(logits, values))
 
 
