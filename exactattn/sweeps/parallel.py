@@ -1,4 +1,8 @@
-"""Results in task order from an executor of joblib's or Dask's, which decides who runs what."""
+"""Results in task order from an executor of joblib's or Dask's, which decides who runs what, and when.
+
+`joblib.Parallel` cannot stand in for this. It runs ahead of its reader without a bound, so endless tasks
+would fill the memory, and it can neither store a result on arrival nor name a task that crashes.
+"""
 
 import contextlib
 import pickle
@@ -23,7 +27,6 @@ from exactattn.sweeps.reuse import SavedWork
 from exactattn.sweeps.running import Job
 from exactattn.sweeps.workers import DaskWorkers, LocalWorkers
 
-_RUNNING_PER_WORKER = 2  # one in hand and one waiting, so that no worker idles
 _AHEAD_PER_WORKER = 16  # results held back behind a slow task
 _CRASHES_ALONE = 2
 _POLL_SECONDS = 1
@@ -81,11 +84,8 @@ class Dispatcher:
 
     def _fill(self, jobs: Iterator[Job]) -> bool:
         """Submit what there is room for; False when nothing is left."""
-        count = self._workers.count
-        while (
-            len(self._running()) < _RUNNING_PER_WORKER * count
-            and len(self._queue) < _AHEAD_PER_WORKER * count
-        ):
+        width = _AHEAD_PER_WORKER * self._workers.count
+        while len(self._queue) < width and len(self._running()) < self._workers.room:
             try:
                 job = next(jobs)
             except StopIteration:
@@ -113,7 +113,7 @@ class Dispatcher:
 
     def _crashed(self, future: Future[bytes] | None) -> bool:
         finished = future is not None and future.done() and not future.cancelled()
-        return finished and isinstance(future.exception(), self._workers.crashes)  # type: ignore[union-attr]
+        return finished and isinstance(future.exception(), self._workers.crash)  # type: ignore[union-attr]
 
     def _settle(self, job: Job, future: Future[bytes]) -> None:
         for _ in range(_CRASHES_ALONE):

@@ -1,6 +1,7 @@
 """The two kinds of workers, behind one interface: submit a call, get a future."""
 
 import logging
+import math
 import os
 import signal
 import sys
@@ -22,7 +23,8 @@ _GRACE_SECONDS = 0.3
 _CONNECT_SECONDS = 5
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
-# Starting a process costs more than most sweeps, so the last pool is kept for the next.
+# Starting a process costs more than most sweeps, so the last pool is kept for the next. loky's own reusable
+# executor is one for the whole program: taking it makes the user's next `joblib.Parallel` fail.
 _spare: dict[Any, Any] = {}
 
 
@@ -33,7 +35,8 @@ class LocalWorkers:
         from joblib.externals.loky import BrokenProcessPool
 
         self.count = jobs
-        self.crashes: tuple[type[BaseException], ...] = (BrokenProcessPool,)
+        self.room: float = 2 * jobs  # what fits into loky's own queue; see `close`
+        self.crash: type[BaseException] = BrokenProcessPool
         self._setting = (jobs, os.getcwd(), tuple(sys.path), frozenset(os.environ.items()))
         self._pool: Any = _spare.pop(self._setting, None)
 
@@ -43,7 +46,7 @@ class LocalWorkers:
         if self._pool is not None:
             try:
                 return self._hand_over(call)
-            except self.crashes:
+            except self.crash:
                 self._pool.shutdown(kill_workers=True)
         threads = {name: os.environ.get(name, "1") for name in _THREAD_VARIABLES}
         self._pool = ProcessPoolExecutor(
@@ -70,6 +73,9 @@ class LocalWorkers:
         if self._pool is None:
             return
         if wait(unfinished, timeout=0 if at_once else _GRACE_SECONDS).not_done:
+            # loky's thread dies with a traceback if it is stopped before it has queued every call.
+            while not all(future.running() or future.done() for future in unfinished):
+                time.sleep(0.001)
             self._pool.shutdown(kill_workers=True)
             return
         while _spare:
@@ -123,9 +129,8 @@ class DaskWorkers:
     """The workers behind a Dask client."""
 
     def __init__(self, client: Any) -> None:
-        self.crashes: tuple[type[BaseException], ...] = (
-            require("distributed", extra="cluster").KilledWorker,
-        )
+        self.room = math.inf
+        self.crash: type[BaseException] = require("distributed", extra="cluster").KilledWorker
         self._client = client
         self.check()
         try:

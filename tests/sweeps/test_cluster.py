@@ -4,7 +4,10 @@ import json
 import os
 import signal
 import socket
+import time
+from contextlib import closing
 from functools import partial
+from itertools import count
 
 import pytest
 
@@ -35,6 +38,16 @@ def test_closures_run_on_the_cluster_in_order(address):
     results = list(sweep(lambda n: (model([[n], [1]]), os.getpid()), range(20), scheduler=address))
     assert [value for value, _ in results] == [model([[n], [1]]) for n in range(20)]
     assert os.getpid() not in {pid for _, pid in results}
+
+
+def test_the_cluster_goes_on_while_the_caller_is_busy(address, tmp_path):
+    with closing(sweep(lambda n: (tmp_path / str(n)).touch(), count(), scheduler=address)) as results:
+        next(results)
+        deadline = time.monotonic() + 120
+        while not (tmp_path / "31").exists():
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+    assert not (tmp_path / "33").exists()
 
 
 def test_a_client_is_left_open_and_an_exception_keeps_its_type(address):

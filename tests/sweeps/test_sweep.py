@@ -9,6 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
 
+import joblib
 import pytest
 
 import exactattn as ea
@@ -116,6 +117,31 @@ def test_a_task_that_always_kills_its_worker_is_named():
     assert next(results) == 0
     with pytest.raises(WorkerError, match="the task 1 killed its worker"):
         next(results)
+
+
+def test_an_innocent_task_is_not_blamed_for_a_crash_beside_it():
+    results = sweep(lambda n: os._exit(1) if n == 2 else time.sleep(0.2) or n, range(40), jobs=2)
+    assert [next(results), next(results)] == [0, 1]
+    with pytest.raises(WorkerError, match="the task 2 killed its worker"):
+        next(results)
+
+
+def test_a_deadline_stops_the_workers_without_a_traceback(monkeypatch):
+    failures = []
+    monkeypatch.setattr(threading, "excepthook", failures.append)
+    for _ in range(3):
+        assert list(sweep(abs, [-1, -2], jobs=2)) == [1, 2]
+        with pytest.raises(TimeoutError):
+            list(sweep(time.sleep, [600] * 8, jobs=2, deadline=time.monotonic()))
+    assert not failures
+
+
+def test_closing_one_sweep_spares_another_and_the_users_joblib():
+    closed, kept = sweep(time.sleep, [0, 600], jobs=2), sweep(abs, range(-50, 0), jobs=2)
+    assert (next(closed), next(kept)) == (None, 50)
+    closed.close()
+    assert list(kept) == list(range(49, 0, -1))
+    assert joblib.Parallel(2)(joblib.delayed(abs)(n) for n in (-1, -2)) == [1, 2]
 
 
 def test_closing_stops_a_long_task():
