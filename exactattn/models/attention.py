@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, cmp_to_key
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,6 +60,7 @@ class Attention:
     dim: int
     base: Base
     constant: Any
+    _small: ClassVar[SmallEvaluator | None] = None  # until the instance's first call
 
     def __init__(
         self, heads: Iterable[Any], base: Any = "e", *, constant: Any = 0, dim: int | None = None
@@ -122,7 +123,10 @@ class Attention:
 
     def __call__(self, tokens: Any) -> Any:
         is_plain = type(tokens) is Array and type(tokens._grid) is Grid and tokens.shape[1:] == (self.dim,)
-        if (output := self._small(lines(tokens._grid, self.dim) if is_plain else tokens)) is not None:
+        if (small := self._small) is None:  # A cached property would add a sixth to the first call.
+            small = SmallEvaluator(self.heads, self.dim, self.base, self.constant)
+            object.__setattr__(self, "_small", small)
+        if (output := small(lines(tokens._grid, self.dim) if is_plain else tokens)) is not None:
             return handed_out(output)
         rows = read_tokens(tokens)
         if not (isinstance(rows, Tokens) and self._is_rational):
@@ -209,10 +213,6 @@ class Attention:
     @cached_property
     def _scorer(self) -> Scorer:
         return Scorer(self.heads)
-
-    @cached_property
-    def _small(self) -> SmallEvaluator:
-        return SmallEvaluator(self.heads, self.dim, self.base, self.constant)
 
     def _node(self) -> Node:
         heads = [[part._node() for part in (head.W, head.v, head.b)] for head in self.heads]

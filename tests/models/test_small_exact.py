@@ -35,6 +35,16 @@ def test_it_agrees_with_the_definition(heads, X, constant):
     assert type(got) is type(expected) and got == expected
 
 
+@pytest.mark.parametrize("dim", [1, 3, 8])
+@pytest.mark.parametrize("make", [ea.Attention.random, ea.Attention.gaussian])
+def test_other_dimensions_with_biases_and_fractional_tokens(make, dim):
+    for seed in range(5):
+        integers = np.random.default_rng(seed).integers(-3, 4, (5, dim)).tolist()
+        model = ea.Attention([(W, v, integers[0]) for W, v in make(dim, 2, seed).heads], constant="1/3")
+        for X in integers, [[F(entry, 3) for entry in row] for row in integers[:2]] + integers[2:]:
+            assert fast(model, X) == by_definition(model, X)
+
+
 def test_heads_that_add_up_to_a_rational():
     # The weights are σ(1), σ(−1) in one head and σ(−1), σ(1) in the other, so the outputs add up to 2 + 1.
     output = fast(ea.Attention([([[1]], [1]), ([[-1]], [1])]), [[2], [1]])
