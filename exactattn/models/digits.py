@@ -100,7 +100,7 @@ class DigitsEvaluator:
                         return None
                     mantissa, exponent = ball.mid().man_exp()
                     shift = int(exponent) + bits
-                    if shift > _LARGEST_EXPONENT + bits:
+                    if abs(shift) > _LARGEST_EXPONENT + bits:
                         return None
                     weight = mpz(int(mantissa)) * count
                     weight = weight << shift if shift >= 0 else weight >> -shift
