@@ -17,6 +17,9 @@ For the values, take the (n − 1)-th difference of R·ℓ² with ℓ = T/(z −
 head's true c and r, plus terms of second order from the others. The errors ε_m change it by a share of at
 most drift/(1 + r), and moving r by one drift changes its other factors by at most (2n − 1)·drift/room, where
 the room is the distance from r to zero or to the nearest other r.
+
+Another head adds a share of drift·drift'/gap² times the ratio of the two heads' `errors`, which is at most
+1 + the largest r. So the drifts must be tiny against the rooms even after multiplying by that.
 """
 
 import math
