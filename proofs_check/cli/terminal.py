@@ -69,8 +69,8 @@ def _details(outcome: Outcome, with_proof: bool) -> list[str]:
         blocks += explanation.statement if with_proof or is_brief else [paragraph(_LONG_STATEMENT)]
         blocks += explanation.evidence if with_proof or not explanation.has_steps else []
     lines = [as_text(blocks)] + [f"error: {record['error']}"] * bool(record["error"])
-    if record.get("snippet") and not outcome.tells_its_witness:
-        lines += ["witness:" if record["verdict"] else "instance:", textwrap.indent(record["snippet"], "  ")]
+    if record["verdict"] and record.get("snippet") and not outcome.tells_its_witness:  # An error has its own.
+        lines += ["witness:", textwrap.indent(record["snippet"], "  ")]
     if made := record["certificate"]:
         lines.append(f"certificate: {made['file']}, {certificate_status(made)}")
     return lines

@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from enum import StrEnum
+from itertools import chain, repeat
 from typing import Any, Protocol
 
 import numpy as np
@@ -18,7 +19,7 @@ from exactattn.expressions.running import RunningClaim
 from exactattn.expressions.symbols import Condition
 from exactattn.numbers.claim_numbers import fresh
 from proofs_check.stating.copies import exact_copy
-from proofs_check.stating.space_kinds import Space, as_space, length_names
+from proofs_check.stating.space_kinds import Space, as_member, as_space, length_names
 
 
 class Verdict(StrEnum):
@@ -93,10 +94,13 @@ class Claim:
         )
 
     def __call__(self, *values: Any, **named: Any) -> Any:
-        """The claim's truth on one instance."""
+        """The claim's truth on one instance. A vector may be given as a list."""
         function = exact_copy(self.function)
         if watch.get() is not None:  # One claim calls another.
             return truth(function(*fresh(values), **fresh(named)), f"{self.name} returned")
+        places = chain(inspect.signature(function).parameters, repeat(""))
+        values = tuple(as_member(self.spaces.get(key), value) for key, value in zip(places, values))
+        named = {key: as_member(self.spaces.get(key), value) for key, value in named.items()}
         with RunningClaim(members=(values, named)):
             return truth(function(*fresh(values), **fresh(named)), f"{self.name} returned")
 

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Protocol
 
+import numpy as np
+
 from exactattn._limits import describe
 from exactattn.arrays import Array
 from exactattn.errors import InputError
@@ -158,6 +160,16 @@ def as_vector(members: Sequence[Any]) -> Any:
     if all(isinstance(member, Array) and member.shape == members[0].shape for member in members):
         return Array.of((len(members), *members[0].shape), [x for row in members for x in row.ravel()])
     return tuple(members)
+
+
+def as_member(space: Space | None, value: Any) -> Any:
+    """A list or a NumPy array as the space would have built it, if that is a space of vectors."""
+    if isinstance(space, Lengths):
+        space = space.alternatives[0]
+    if not isinstance(space, Vectors | AnyLength | Simplex) or type(value) not in (list, tuple, np.ndarray):
+        return value
+    entries = value.tolist() if type(value) is np.ndarray else value
+    return as_vector([as_member(getattr(space, "entry", None), entry) for entry in entries])
 
 
 def draw_rational(

@@ -407,3 +407,15 @@ def test_a_sampled_search_resumes(tmp_path):
         [],
     )
     assert first[0] == "sampled 500"
+
+
+@pytest.mark.parametrize("length", [2, "n", range(1, 3)])
+def test_a_claim_can_be_called_on_lists_and_numpy_arrays(length):
+    @claim(
+        k=spaces.integers(0, 9),
+        X=spaces.tokens(2, length, spaces.symbol() if length == "n" else spaces.integers(0, 9)),
+    )
+    def small(X, k):
+        return (X / 3).sum(axis=0).max() <= k
+
+    assert small([[1, 2], [3, 4]], 2) is True and small(k=1, X=np.array([[1, 2], [3, 4]])) is False

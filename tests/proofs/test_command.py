@@ -74,6 +74,12 @@ def test_the_table_shows_the_witness_and_the_totals(capsys):
     assert "tried" not in out and out.endswith("2 claims: 1 proved, 1 refuted.\n")
 
 
+def test_an_error_shows_its_instance_once(capsys):
+    write(BROKEN)
+    assert run(["run", "claims.py"]) == 2
+    assert capsys.readouterr().out.count("n = 0") == 1
+
+
 def test_explain_adds_the_proof_and_json_says_what_was_checked(capsys):
     write(TRUE, OPAQUE)
     for options in [], ["--explain"]:
