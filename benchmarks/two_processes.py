@@ -12,7 +12,7 @@ from itertools import product
 import exactattn as ea
 from exactattn.sweeps import sweep
 
-ROUNDS, TASKS = 3, 400
+ROUNDS, TASKS = 6, 800
 
 
 def canonical_form_keeps_the_output(seed: int) -> bool:
@@ -21,21 +21,29 @@ def canonical_form_keeps_the_output(seed: int) -> bool:
     return all(canonical(X) == model(X) for X in product(tokens, repeat=3))
 
 
-def search(jobs: int) -> None:
-    started = time.perf_counter()
-    assert all(sweep(canonical_form_keeps_the_output, range(TASKS), jobs=jobs, progress=False))
-    print(TASKS / (time.perf_counter() - started))
+def search(jobs: int, first_seed: int) -> None:
+    started, seeds = time.perf_counter(), range(first_seed, first_seed + TASKS)
+    results = sweep(canonical_form_keeps_the_output, seeds, jobs=jobs, progress=False)
+    assert next(results)
+    until_first = time.perf_counter() - started
+    assert all(results)
+    print(time.perf_counter() - started, until_first)
 
 
-def throughput(jobs: int) -> float:
-    """Tasks a second, in a new interpreter, so that no worker or cache is left from an earlier round."""
-    return float(subprocess.check_output([sys.executable, __file__, str(jobs)]))
+def seconds(jobs: int, first_seed: int) -> list[float]:
+    """In all, and until the first result. A new interpreter has no worker or cache from an earlier round."""
+    command = [sys.executable, __file__, str(jobs), str(first_seed)]
+    return list(map(float, subprocess.check_output(command).split()))
 
 
 if __name__ == "__main__" and len(sys.argv) > 1:
-    search(int(sys.argv[1]))
+    search(*map(int, sys.argv[1:]))
 elif __name__ == "__main__":
-    rounds = [(throughput(1), throughput(2)) for _ in range(ROUNDS)]
-    for one, two in rounds:
-        print(f"one process {one:.1f} tasks/s, two {two:.1f}: {two / one:.2f} times")
-    print(f"median {statistics.median(two / one for one, two in rounds):.2f} times")
+    ratios = []
+    for first_seed in range(0, ROUNDS * TASKS, TASKS):
+        (one, _), (two, start) = seconds(1, first_seed), seconds(2, first_seed)
+        ratios.append(one / two)
+        print(
+            f"one process {one:.1f} s, two {two:.1f} s (first result at {start:.1f}): {one / two:.2f} times"
+        )
+    print(f"median {statistics.median(ratios):.2f} times, worst {min(ratios):.2f}")
