@@ -72,7 +72,6 @@ def our_seconds():
 if __name__ == "__main__":
     ours = sorted(our_seconds() for _ in range(ROUNDS))[ROUNDS // 2]
     print(f"proofs_check: {1e3 * ours:.3f} ms an instance (median of {ROUNDS} runs)")
-    for name, is_zero, target in [("simplify", by_simplify, 50), ("is_zero first", by_sign_first, None)]:
+    for name, is_zero in [("simplify", by_simplify), ("is_zero first", by_sign_first)]:
         theirs = sympy_seconds(is_zero)
-        note = f" (target: {target})" if target else ""
-        print(f"sympy, {name}: {1e3 * theirs:.2f} ms; ours is {theirs / ours:.0f} times faster{note}")
+        print(f"sympy, {name}: {1e3 * theirs:.2f} ms; ours is {theirs / ours:.0f} times faster")

@@ -51,7 +51,7 @@ def main():
     decided, theirs = timed(lambda: sum(sympy_decides(x, y) for x in grid for y in grid))
     print(f"engine: {result.verdict}, {result.instances - result.undecided} of 729 decided, {ours:.2f} s")
     print(f"sympy {sympy.__version__}: {decided} of 729 decided, {theirs:.2f} s")
-    print(f"ratio: {theirs / ours:.0f} (target: at least 20)")
+    print(f"ratio: {theirs / ours:.0f}")
 
 
 if __name__ == "__main__":
