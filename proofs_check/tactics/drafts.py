@@ -27,7 +27,7 @@ from proofs_check.checker.signs import (
 )
 from proofs_check.checker.terms import Atom, Poly
 from proofs_check.tactics.facts import Fact, facts_near, has_length, upright
-from proofs_check.tactics.formulas import difference, number_in, text_of
+from proofs_check.tactics.formulas import difference, number_in, operand
 from proofs_check.tactics.notation import RELATION, Notation, bracketed, call
 from proofs_check.tactics.samples import Samples
 from proofs_check.tactics.tasks import Steps
@@ -189,9 +189,9 @@ class Draft:
     def comparison(self, f: Poly, wanted: Signs) -> str:
         f, wanted = upright(f, wanted)
         if (sides := self.wording(f)) and number_in(sides[0]) is not None and number_in(sides[1]) is None:
-            return f"{text_of(sides[1])} {RELATION[wanted].replace('>', '<')} {text_of(sides[0])}"
+            return f"{operand(sides[1])} {RELATION[wanted].replace('>', '<')} {operand(sides[0])}"
         if sides:
-            return f"{text_of(sides[0])} {RELATION[wanted]} {text_of(sides[1])}"
+            return f"{operand(sides[0])} {RELATION[wanted]} {operand(sides[1])}"
         return self.notation().comparison(f, wanted)
 
     def known(self, f: Poly) -> str:

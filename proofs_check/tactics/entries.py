@@ -12,7 +12,7 @@ from typing import NamedTuple
 from proofs_check.checker.language import parse
 from proofs_check.checker.proofs import Goal, Statement
 from proofs_check.tactics.drafts import Draft
-from proofs_check.tactics.formulas import difference, rebuilt, text_of
+from proofs_check.tactics.formulas import difference, operand, rebuilt, text_of
 from proofs_check.tactics.tasks import Steps
 
 
@@ -30,7 +30,7 @@ class EveryEntry(NamedTuple):
         match self._moved(index):
             case [first, ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE() as op], [right])]:
                 gap = difference(right, left) if isinstance(op, ast.Lt | ast.LtE) else difference(left, right)
-                return f"(0 if {text_of(first)} else 1)*({gap}) >= 0"
+                return f"(0 if {operand(first)} else 1)*({gap}) >= 0"
         return ""
 
     def _moved(self, index: str) -> list[ast.expr]:

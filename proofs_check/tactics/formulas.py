@@ -39,6 +39,11 @@ def text_of(node: ast.expr) -> str:
     return ast.unparse(rebuilt(node, spelled)).replace(" * ", "*").replace(" / ", "/").replace(" ** ", "**")
 
 
+def operand(node: ast.expr) -> str:
+    """Text that may stand beside a relation, or as the condition of a choice."""
+    return f"({text_of(node)})" if isinstance(node, ast.IfExp) else text_of(node)
+
+
 def difference(larger: ast.expr, smaller: ast.expr) -> str:
     if number_in(smaller) == 0:
         return text_of(larger)

@@ -4,6 +4,7 @@ import runpy
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import exactattn as ea
@@ -231,3 +232,16 @@ def test_lemma_holds_and_its_neighbour_fails(function, over, verdict):
     )
     assert check(true, seconds=600).verdict == verdict
     assert false(**check(false, seconds=600).witness) is False
+
+
+@pytest.mark.parametrize(
+    ("length", "lemma"),
+    [
+        (3, lambda z: np.sort(z)[-1] == z.max()),
+        (3, lambda z: (z[0] if z[0] > z[1] + 1 else z[2]) <= z.max()),
+        (5, lambda z: np.sort(z)[0] <= np.sort(z)[1]),
+        (6, lambda z: sorted(z)[0] <= z[3]),
+    ],
+)
+def test_a_choice_may_be_a_whole_side_of_a_comparison(length, lemma):
+    assert check(Claim(lemma, {"z": spaces.vectors(length, spaces.symbol())})).verdict == "proved"
