@@ -21,6 +21,9 @@ class Recorder:
     def object(self, reason, expression):
         self.objections.append(reason)
 
+    def is_on_a_grid(self):
+        return False
+
     def is_length(self, name):
         return True
 

@@ -22,11 +22,12 @@ from exactattn.arrays.lengths import (
 )
 from exactattn.errors import InputError
 from exactattn.expressions.nodes import Node, node, number, unused_index
-from exactattn.expressions.symbols import Condition, Symbol, call, lift, wrap
+from exactattn.expressions.symbols import Condition, Symbol, call, lift, tracer, wrap
 from exactattn.numbers import ExpNumber, maximum, minimum, to_arb
 from exactattn.numbers.expnumber import exact_sum
 
 _ROUGH_BITS = 64
+_MOST_SORTED_BY_CASES = 5  # Proofs come more easily from cases, while those are few.
 
 
 def total(values: Sequence[Any]) -> Any:
@@ -68,6 +69,21 @@ def _extreme(op: str, values: Sequence[Any]) -> Any:
         floor = max(ball.lower() for ball in balls)
         values = [value for value, ball in zip(values, balls) if not ball.upper() < floor]
     return maximum(values)
+
+
+def ascending(values: Sequence[Any]) -> list[Any]:
+    """`sorted`. Symbols may go through maxima and minima, where comparing them would branch n! ways."""
+    kinds, run = set(map(type, values)), tracer.get()
+    if run is None or Symbol not in kinds or not are_rational(kinds - {Symbol}):
+        return sorted(values)
+    if len(values) <= _MOST_SORTED_BY_CASES and not run.is_on_a_grid():
+        return sorted(values)
+    result: list[Any] = []
+    for value in values:
+        for place, old in enumerate(result):
+            result[place], value = _extreme("min", [old, value]), _extreme("max", [old, value])
+        result.append(value)
+    return result
 
 
 def _logical(op: str, values: Iterable[Any]) -> Any:

@@ -43,6 +43,9 @@ class Tracer(Protocol):
     def object(self, reason: str, expression: Node) -> None:
         """Note that the run no longer says what the code does on numbers."""
 
+    def is_on_a_grid(self) -> bool:
+        """Whether every variable ranges over a finite set."""
+
     def is_length(self, name: Node) -> bool:
         """Whether a name stands for a length of any size."""
 

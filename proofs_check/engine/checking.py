@@ -16,7 +16,7 @@ from exactattn.numbers.claim_numbers import fresh
 from exactattn.sweeps import sweep
 from exactattn.sweeps.run import check_workers
 from proofs_check.engine import evidence
-from proofs_check.engine.chunks import MOST_ENUMERATED, MOST_UNDECIDED, Searcher
+from proofs_check.engine.chunks import MOST_UNDECIDED, Searcher
 from proofs_check.engine.limits import OutOfTime, limited
 from proofs_check.engine.proving import Effort, Glance, load_tactics
 from proofs_check.engine.results import Example, Result
@@ -53,10 +53,11 @@ def check(
     `seconds` bounds the whole check, and None lifts the bound. By default each proof has 60 seconds, and a
     finite space has as long as it needs. `using` lists proved claims, which a proof may then cite.
 
-    `budget` bounds the instances (by default 2,000,000 of a finite space, or 500 samples) or, over real
-    spaces alone, the cases of the proof. An instance that enclosures leave open is run again with up to
-    `max_digits`. `jobs` processes, or the Dask cluster at `scheduler`, share the work without changing the
-    result. With `store`, a file, finished work is kept, and the same check resumes from it.
+    `budget` bounds the instances (by default 2,000,000 of a finite space, 50,000,000 if arrays settle nearly
+    all of them, or 500 samples) or, over real spaces alone, the cases of the proof. An instance that
+    enclosures leave open is run again with up to `max_digits`. `jobs` processes, or the Dask cluster at
+    `scheduler`, share the work without changing the result. With `store`, a file, finished work is kept,
+    and the same check resumes from it.
 
     >>> import exactattn as ea
     >>> from proofs_check import claim, spaces
@@ -158,7 +159,8 @@ class _Checking:
             return self.outcome(Verdict.UNDECIDED, total, shown, reason=reason)
         if failure:
             return self._refutation(traced, searcher.failing_arguments(*failure), total)
-        if reason := _shortfall(total, None if self._is_drawn else self._size, self._budget):
+        size = None if self._is_drawn else self._size
+        if reason := _shortfall(total, size, searcher.most_enumerated(self._budget)):
             return self.outcome(Verdict.UNDECIDED, total, shown, reason=reason)
         found = evidence.of_truth(self._claim, traced, total)
         if found.objection:
@@ -215,14 +217,14 @@ def require_claim(claim: Any) -> None:
         raise InputError(f"{describe(claim)} is not a claim; decorate the function with @claim(...)")
 
 
-def _shortfall(total: Tally, size: int | None, budget: int | None) -> str:
+def _shortfall(total: Tally, size: int | None, budget: int) -> str:
     """Why a search that met no counterexample still shows nothing."""
     if total.undecided:
         return total.reason
-    if size is not None and size > (budget or MOST_ENUMERATED):
+    if size is not None and size > budget:
         members = f"{size:,}" if size < 10**15 else f"about 10^{round(math.log10(size))}"
         return (
-            f"the space has {members} members, past the budget of {budget or MOST_ENUMERATED:,}; "
+            f"the space has {members} members, past the budget of {budget:,}; "
             "raise the budget, or ask for spaces.sampled(...)"
         )
     if total.instances == total.discarded:

@@ -24,7 +24,7 @@ from proofs_check.tracing.tracer import Traced, is_continuous, trace, unsteady
 
 Chunk = tuple[bool, int, int]  # whether it is drawn at random, its first position, and its length
 
-MOST_ENUMERATED = 2_000_000
+_MOST_ENUMERATED, _MOST_IN_ARRAYS = 2_000_000, 50_000_000
 MOST_UNDECIDED = 1000  # One forbids a positive verdict; going on serves only to find a counterexample.
 _ENUMERATED_OF_TOO_MANY = 20_000
 _SAMPLES = 500
@@ -55,12 +55,20 @@ class Searcher:
     def _sieve(self) -> Sieve | None:
         return sieve_of(self.traced, self.leaves) if self._size >= _FEWEST_FOR_ARRAYS else None
 
+    def most_enumerated(self, budget: int | None) -> int:
+        """The size of the largest space that is exhausted."""
+        if budget is None and _MOST_ENUMERATED < self._size <= _MOST_IN_ARRAYS:
+            sieve = sieve_of(self.traced, self.leaves)  # not cached, since workers get a copy of this object
+            if sieve is not None and sieve.is_quick():
+                return _MOST_IN_ARRAYS
+        return budget or _MOST_ENUMERATED
+
     def chunks(self, budget: int | None) -> list[Chunk]:
         """A space too large to exhaust also gets random instances, since its smallest are mostly zeros."""
         if any(isinstance(leaf, Drawn) for leaf in self.leaves):
             return _drawn_chunks(budget or _SAMPLES)
         count, samples = self._size, 0
-        if count > (budget or MOST_ENUMERATED):
+        if count > self.most_enumerated(budget):
             samples = _SAMPLES if budget is None else min(_SAMPLES, budget // 10)
             count = _ENUMERATED_OF_TOO_MANY if budget is None else budget - samples
         length = max(1, min(count // 64, 1000), count // 20_000)

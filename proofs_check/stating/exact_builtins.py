@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from exactattn.arrays.array import Array, Comparison
-from exactattn.arrays.folds import fold
+from exactattn.arrays.folds import ascending, fold
 from exactattn.expressions.nodes import junction
 from exactattn.expressions.symbols import Condition, is_symbolic
 from exactattn.numbers import Ball, Scalar
@@ -54,6 +54,13 @@ def _sum(values: Iterable[Any], /, start: Any = 0) -> Any:
     return own(builtins.sum(terms[1:], start))
 
 
+def _sorted(values: Iterable[Any], /, *, key: Any = None, reverse: bool = False) -> list[Any]:
+    members = list(values)
+    if key is None and builtins.any(map(is_symbolic, members)):
+        return ascending(members)[:: -1 if reverse else 1]
+    return builtins.sorted(members, key=key, reverse=reverse)
+
+
 def _quantifier(op: str) -> Callable[[Iterable[Any]], Any]:
     def quantify(values: Iterable[Any], /) -> Any:
         members, reading = iter(values), reading_ahead.get()
@@ -88,6 +95,7 @@ EXACT_BUILTINS: dict[str, Callable[..., Any]] = {
     "max": _extreme("max"),
     "min": _extreme("min"),
     "sum": _sum,
+    "sorted": _sorted,
     "all": _quantifier("and"),
     "any": _quantifier("or"),
     "len": lambda sized, /: own(builtins.len(sized)),

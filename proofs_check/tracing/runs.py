@@ -136,6 +136,9 @@ class Run:
     def object(self, reason: str, expression: Node) -> None:
         self.objections.append(Objection(reason, expression))
 
+    def is_on_a_grid(self) -> bool:
+        return all(variable.kind == "finite" for variable in self._variables)
+
     def is_length(self, expression: Node) -> bool:
         return any(x.kind == "length" and name(x.name) is expression for x in self._variables)
 

@@ -23,6 +23,8 @@ TERMS = [
     lambda x, y: y[0] if x[0] > x[1] else y[1] ** 2,
     lambda x, y: y[0] / (x[0] - 2),
     lambda x, y: ea.tanh(x[0]) * y[1],
+    lambda x, y: np.sort(np.concatenate([x, y]))[1] + sorted([*x, y[0]], reverse=True)[0],
+    lambda x, y: ea.log(ea.softmax(x)[0] / ea.softmax(y)[1]),
     lambda x, y: x[0] % 2 + 2 ** x[1],
     lambda x, y: ea.attend([x], [x, y], [[1], [0]])[0][0],
 ]
@@ -97,6 +99,23 @@ def test_a_claim_that_says_otherwise_than_its_statement_is_run_on_every_instance
 def test_a_late_witness_on_a_long_axis():
     result = check(claim(n=spaces.integers(-10, 1_500_000))(lambda n: n * n != 1_400_000**2))
     assert (result.witness, result.instances, result.checked) == ({"n": 1_400_000}, 1_400_011, True)
+
+
+def test_arrays_raise_the_default_budget_only_where_they_settle_the_instances(monkeypatch):
+    monkeypatch.setattr(chunks, "_MOST_ENUMERATED", 100)
+    monkeypatch.setattr(chunks, "_ENUMERATED_OF_TOO_MANY", 10)
+    quick = claim(x=PAIRS, y=PAIRS)(lambda x, y: ea.softmax(x) @ y <= y.max())
+    assert outcome(quick)[:2] == ("exhausted", 256)
+    assert outcome(quick, budget=100)[:2] == ("undecided", 100)
+    left_to_algebra = claim(x=PAIRS, y=PAIRS)(lambda x, y: ea.sin(x @ y) ** 2 + ea.cos(x @ y) ** 2 == 1)
+    assert "past the budget of 100;" in check(left_to_algebra).reason
+
+
+def test_sorting_on_a_grid_is_one_statement_with_the_right_witness():
+    scores = spaces.vectors(7, spaces.integers(0, 3))
+    result = check(claim(z=scores)(lambda z: np.median(z) + sorted(z, reverse=True)[1] < 5))
+    # Four entries must be at least 2, and two of them 3.
+    assert (result.witness, result.checked) == ({"z": (3, 3, 2, 2, 0, 0, 0)}, True)
 
 
 def test_a_large_grid_has_a_certificate_that_is_not_yet_checked():

@@ -80,6 +80,9 @@ def random_number(draws, pool, depth):
             lambda: draws.choice(softmax([draws.choice(pool[:3]) for _ in range(3)])),
             lambda: FUNCTIONS[draws.choice(sorted(FUNCTIONS))](draws.choice([small, a / (1 + abs(a))])),
             lambda: call("if", random_condition(draws, pool, depth - 1), a, b),
+            lambda: ea.log(
+                draws.choice(softmax(pool[:3])) * draws.choice([2, ea.exp(small), a]) / (1 + b * b)
+            ),
             lambda: call("entry", [a, b, 1, 0], small // 1),
         ]
     )()
@@ -146,6 +149,10 @@ TRUE_WITH_TIES = {
     "rational": (x[0] + y[0]) / (1 + y[1] ** 2) - x[0] / (1 + y[1] ** 2) == y[0] / (y[1] ** 2 + 1),
     "divergence": sum(FUNCTIONS["xlogx"](a) - a * ea.log(b) for a, b in zip(p, q)) >= 0,
     "log of a ratio": sum(a * ea.log(a / b) for a, b in zip(p, q)) >= 0,
+    "log of a weight": ea.log(p[0]) == x[0] - call("logsumexp", x),
+    "entropy": -sum(map(FUNCTIONS["xlogx"], p)) == call("logsumexp", x) - sum(a * b for a, b in zip(p, x)),
+    "one normaliser in two orders": p[0] * q[0] * mean
+    == softmax(x[::-1])[2] * softmax(y[::-1])[2] * sum(a * b for a, b in zip(softmax(x[::-1]), y[::-1])),
     "any function": abs(FUNCTIONS["gelu"](mean) - FUNCTIONS["gelu"](y[0])) <= PI * spread,
     "guarded": call("if", x[0] == 0, y[0], y[0] * (1 / x[0]) * x[0]) == y[0],
 }
@@ -162,6 +169,10 @@ def test_a_strict_bound_fails_at_its_ties_and_nowhere_else():
     assert left_over(strict, [0, 1, -1]) == [r for r in ranks_from((3,) * 6, 0) if len(set(r[3:])) == 1]
 
 
+def test_a_logarithm_is_not_split_over_negative_factors():
+    assert left_over(ea.log((x[0] - 3) * (y[0] - 3)) > 1, [0, 1]) == []
+
+
 def test_an_error_is_never_hidden():
     at_zero = [r for r in ranks_from((2,) * 6, 0) if not r[0]]
     bad = 1 / x[0]
@@ -174,6 +185,8 @@ def test_an_error_is_never_hidden():
     ):
         assert left_over(hiding, [0, 1]) == at_zero
     assert left_over(call("entry", [1, 1, bad], y[0]) == 1, [0, 1]) == at_zero
+    assert left_over(ea.log(ea.exp(bad) * ea.exp(y[0])) >= 0, [0, 1]) == at_zero
+    assert left_over(ea.log(x[0] * ea.exp(y[0])) >= 0, [0, 1]) == at_zero
     assert left_over(x[0] >= 0, [0, 1], [ea.log(x[0]) > 5, x[0] > 5]) == at_zero
     assert left_over(bad > 0, [0, 1], [x[0] != 0]) == []
 

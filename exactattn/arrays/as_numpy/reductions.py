@@ -13,7 +13,7 @@ from exactattn.arrays.as_numpy.creation import CONSTRUCTORS
 from exactattn.arrays.as_numpy.elementwise import ELEMENTWISE, operand
 from exactattn.arrays.as_numpy.movement import at_least, diagonal, moveaxis
 from exactattn.arrays.elimination import det, inverse, rank, solve
-from exactattn.arrays.folds import FOLDS
+from exactattn.arrays.folds import FOLDS, ascending
 from exactattn.arrays.grid import Grid, lines
 from exactattn.arrays.lengths import mismatch, read_axes, shown
 from exactattn.arrays.linear import norm
@@ -88,7 +88,7 @@ def _first_extreme(
 
 
 def _median(a: Any, axis: int | None = None) -> Any:
-    rows = _by_lines(at_least(1, a).ravel() if axis is None else moveaxis(a, axis, -1), -1, sorted)
+    rows = _by_lines(at_least(1, a).ravel() if axis is None else moveaxis(a, axis, -1), -1, ascending)
     return rows[..., (rows.shape[-1] - 1) // 2 : rows.shape[-1] // 2 + 1].mean(-1)
 
 
@@ -158,7 +158,7 @@ REDUCTIONS: dict[str, Callable[..., Any]] = {
     "cumprod": partial(running, "prod"),
     "diff": _diff,
     "median": _median,
-    "sort": lambda a, axis=-1, kind=None, *, stable=None: _by_lines(a, axis, sorted),
+    "sort": lambda a, axis=-1, kind=None, *, stable=None: _by_lines(a, axis, ascending),
     "argsort": _argsort,
     "argmax": partial(_first_extreme, max),
     "argmin": partial(_first_extreme, min),

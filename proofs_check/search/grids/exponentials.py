@@ -62,6 +62,12 @@ class Sums:
             return self
         return self.plus(Sums.single(self.size, Rationals((self.counts == 0).astype(np.int64), 1, 1, True)))
 
+    def is_written_as(self, other: Sums) -> bool:
+        mine, theirs = ((x.coefficients, x.exponents, x.monomials) for x in (self, other))
+        return np.array_equal(self.owners, other.owners) and all(
+            a.bottom == b.bottom and np.array_equal(a.tops, b.tops) for a, b in zip(mine, theirs)
+        )
+
     def take(self, places: Any) -> Sums:
         c, s, m = (part.take(places) for part in (self.coefficients, self.exponents, self.monomials))
         return Sums(self.size, self.owners[places], c, s, m, self.degree)
@@ -144,9 +150,13 @@ class Ratios(NamedTuple):
     def times(self, other: Ratios) -> Ratios:
         return _ratios(self.top.times(other.top), self.factors + other.factors)
 
-    def over(self, other: Ratios) -> Ratios:
+    def over(self, other: Ratios, divisors: list[Sums]) -> Ratios:
+        """`divisors` gathers the block's factors, so that two ways to one normaliser give one factor."""
         top = reduce(Sums.times, (other.factors - self.factors).elements(), self.top)
-        return _ratios(top, self.factors - other.factors + Counter([other.top.never_zero]))
+        divisor = next(filter(other.top.never_zero.is_written_as, divisors), None)
+        if divisor is None:
+            divisors.append(divisor := other.top.never_zero)
+        return _ratios(top, self.factors - other.factors + Counter([divisor]))
 
 
 def _ratios(top: Sums, factors: Counter[Sums]) -> Ratios:

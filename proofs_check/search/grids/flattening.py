@@ -17,6 +17,7 @@ from exactattn.numbers import FUNCTIONS, Function
 
 _MOST_STEPS = 200_000
 _LARGEST_UNROLLED_POWER = 1024
+_DEEPEST_SPLIT_LOG = 4
 _ZERO, _ONE, _TWO = map(number, range(3))
 _UNDEFINED = node("/", _ONE, _ZERO)
 
@@ -38,12 +39,19 @@ def flattened(roots: Iterable[Node], values: Mapping[str, Any]) -> list[Node]:
 class _Flattening(Arithmetic):
     def __init__(self) -> None:
         self._steps = 0
+        self._positive: set[Node] = set()  # wherever they are defined
 
     def step(self, op: str, *operands: Node) -> Node:
         self._steps += 1
         if self._steps > _MOST_STEPS:
             raise LimitError(f"this statement takes more than the limit of {_MOST_STEPS:,} steps in arrays")
-        return node(op, *operands)
+        result = node(op, *operands)
+        if op == "exp" or (op in ("+", "*", "/") and all(map(self._is_positive, operands))):
+            self._positive.add(result)
+        return result
+
+    def _is_positive(self, x: Node) -> bool:
+        return x in self._positive or (x.op == "number" and x.value > 0)
 
     def read(self, value: Any) -> Node:
         if isinstance(value, Coordinate):
@@ -95,6 +103,8 @@ class _Flattening(Arithmetic):
 
     def function(self, function: Function, x: Node) -> Node:
         """A fast path: these follow from exp and log, which arrays have. The others ask Arb."""
+        if function.name == "log":
+            return self._log(x)
         if function.name == "relu":
             return self.max([x, _ZERO])
         if function.name == "sigmoid":
@@ -103,8 +113,16 @@ class _Flattening(Arithmetic):
             doubled = self.function(FUNCTIONS["sigmoid"], self.multiply(_TWO, x))
             return self.subtract(self.multiply(_TWO, doubled), _ONE)
         if function.name == "xlogx":
-            return self.step("if", self.step("==", x, _ZERO), _ZERO, self.multiply(x, self.step("log", x)))
+            return self.step("if", self.step("==", x, _ZERO), _ZERO, self.multiply(x, self._log(x)))
         return self.step(function.name, x)
+
+    def _log(self, x: Node, depth: int = 0) -> Node:
+        """Split over positive factors, so that the logarithms of weights share one with their `logsumexp`."""
+        if x.op == "exp":
+            return x.args[0]
+        if x.op in ("*", "/") and x in self._positive and depth < _DEEPEST_SPLIT_LOG:
+            return self.step("+" if x.op == "*" else "-", *(self._log(part, depth + 1) for part in x.args))
+        return _ZERO if x is _ONE else self.step("log", x)
 
     def max(self, xs: list[Node]) -> Node:
         return reduce(lambda a, b: self.step("maximum", a, b), xs)

@@ -19,6 +19,7 @@ _BLOCK = 8192  # so that a few arrays fit into the processor's cache
 _FEWEST_IN_A_BLOCK = 64
 _STEPS_IN_A_BLOCK = 2**22  # over all instances; this bounds memory, and the time between two stretches
 _BLOCKS_IN_A_ROUND = 64
+_SAMPLE, _MOST_OPEN_IN_THE_SAMPLE = 4096, 8
 _TRUE, _DISCARDED, _FALSE, _OPEN = range(4)
 
 
@@ -66,6 +67,16 @@ class Sieve:
                 statuses, doubtful, samples = [], [], {}
         if statuses:
             yield from self._round(np.concatenate(statuses), np.hstack(doubtful), samples)
+
+    def is_quick(self) -> bool:
+        """Whether the statement is short, and a fixed sample has hardly any instance that stays open."""
+        if self._block < _BLOCK:
+            return False
+        draws = np.random.RandomState(0)  # whose stream NumPy keeps fixed
+        ranks = np.array([draws.randint(size, size=_SAMPLE, dtype=np.int64) for size in self._sizes])
+        doubtful = ranks[:, self._statuses(ranks, Program.quickly) == _OPEN]
+        left = self._statuses(doubtful, Program.with_ties) == _OPEN if doubtful.size else []
+        return int(np.count_nonzero(left)) <= _MOST_OPEN_IN_THE_SAMPLE
 
     def _blocks(self, start: int, length: int | None) -> Iterator[Integers]:
         for ranks in blocks_from(self._sizes, start, self._block):

@@ -37,6 +37,7 @@ class Ties:
 
     def __init__(self, size: int) -> None:
         self._size, self._ordinals = size, count()
+        self._divisors: list[Sums] = []
         self._calls: dict[str, list[tuple[Sequence[Any], Rationals]]] = defaultdict(list)
 
     def step(self, expression: Node, operands: Sequence[Any]) -> Any:
@@ -65,15 +66,12 @@ class Ties:
         return rough
 
     def _result(self, op: str, operands: Sequence[Any]) -> Ratios:
-        if op in ("+", "-", "*", "/"):
+        if op in ("+", "-"):
             a, b = map(self._form, operands)
-            return (
-                a.times(b)
-                if op == "*"
-                else a.over(b)
-                if op == "/"
-                else a.plus(b if op == "+" else b.negative())
-            )
+            return a.plus(b if op == "+" else b.negative())
+        if op in ("*", "/"):
+            a, b = map(self._form, operands)
+            return a.times(b) if op == "*" else a.over(b, self._divisors)
         if op == "neg":
             return self._form(operands[0]).negative()
         if op == "if":
