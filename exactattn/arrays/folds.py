@@ -28,6 +28,7 @@ from exactattn.numbers.expnumber import exact_sum
 
 _ROUGH_BITS = 64
 _MOST_SORTED_BY_CASES = 5  # Proofs come more easily from cases, while those are few.
+_MOST_SORTED_BY_EXTREMES = 64  # That takes n² steps.
 
 
 def total(values: Sequence[Any]) -> Any:
@@ -76,7 +77,8 @@ def ascending(values: Sequence[Any]) -> list[Any]:
     kinds, run = set(map(type, values)), tracer.get()
     if run is None or Symbol not in kinds or not are_rational(kinds - {Symbol}):
         return sorted(values)
-    if len(values) <= _MOST_SORTED_BY_CASES and not run.is_on_a_grid():
+    is_few = len(values) <= _MOST_SORTED_BY_CASES and not run.is_on_a_grid()
+    if is_few or len(values) > _MOST_SORTED_BY_EXTREMES:
         return sorted(values)
     result: list[Any] = []
     for value in values:

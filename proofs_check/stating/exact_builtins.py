@@ -11,7 +11,7 @@ from typing import Any
 from exactattn.arrays.array import Array, Comparison
 from exactattn.arrays.folds import ascending, fold
 from exactattn.expressions.nodes import junction
-from exactattn.expressions.symbols import Condition, is_symbolic
+from exactattn.expressions.symbols import Condition, Symbol, is_symbolic
 from exactattn.numbers import Ball, Scalar
 from exactattn.numbers.claim_numbers import own
 
@@ -55,8 +55,9 @@ def _sum(values: Iterable[Any], /, start: Any = 0) -> Any:
 
 
 def _sorted(values: Iterable[Any], /, *, key: Any = None, reverse: bool = False) -> list[Any]:
+    """Any member but a symbol keeps its identity, and its place among equal ones."""
     members = list(values)
-    if key is None and builtins.any(map(is_symbolic, members)):
+    if key is None and type(reverse) is bool and set(map(type, members)) == {Symbol}:
         return ascending(members)[:: -1 if reverse else 1]
     return builtins.sorted(members, key=key, reverse=reverse)
 

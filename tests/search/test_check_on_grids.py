@@ -118,6 +118,29 @@ def test_sorting_on_a_grid_is_one_statement_with_the_right_witness():
     assert (result.witness, result.checked) == ({"z": (3, 3, 2, 2, 0, 0, 0)}, True)
 
 
+NINETY = Fraction(90)
+
+
+@pytest.mark.parametrize(
+    ("function", "least"),
+    [
+        (lambda x: x >= 0 and sorted([x, NINETY])[0] is not NINETY, 91),
+        (lambda x: x < 90 or not isinstance(sorted([x, 1, Fraction(1)], reverse=True)[1], int), 90),
+    ],
+)
+def test_sorted_keeps_constants_and_the_order_of_equal_ones(function, least):
+    assert check(claim(x=spaces.integers(0, 99))(function)).witness == {"x": least}
+
+
+def test_sorted_refuses_on_symbols_what_it_refuses_on_numbers(both_ways):
+    both_ways(claim(x=spaces.integers(0, 99))(lambda x: x < 90 or sorted([x, -x], reverse=x / 2)[0] == x))
+
+
+def test_a_long_sort_is_not_written_out():
+    result = check(claim(x=spaces.integers(0, 99))(lambda x: np.median(x + np.arange(300)) > 149))
+    assert (result.verdict, result.formula) == ("exhausted", None)
+
+
 def test_a_large_grid_has_a_certificate_that_is_not_yet_checked():
     scores = spaces.vectors(3, spaces.integers(-3, 3))
     result = check(claim(x=scores, y=scores)(lambda x, y: ea.softmax(x) @ y <= y.max()))
