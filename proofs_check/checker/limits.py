@@ -15,6 +15,7 @@ MAX_FORMULA = 200_000  # characters
 MAX_BITS = 2**18  # of a numerator or a denominator
 MAX_STEPS = 20_000_000  # a step takes a few microseconds
 MAX_MEMBERS = 10**7  # of the finite domains
+TOO_MANY_MEMBERS = f"its domains have more members than the limit of {MAX_MEMBERS:,}"
 STEPS_PER_MEMBER = 20_000  # in addition
 MAX_DEPTH = 10_000  # of Python's calls
 PRECISIONS = (256, 2048, 16384)  # bits, tried in turn

@@ -25,7 +25,15 @@ from proofs_check.checker.language import (
     parse,
     read_data,
 )
-from proofs_check.checker.limits import MAX_MEMBERS, PRECISIONS, Invalid, Malformed, Unsettled, work
+from proofs_check.checker.limits import (
+    MAX_MEMBERS,
+    PRECISIONS,
+    TOO_MANY_MEMBERS,
+    Invalid,
+    Malformed,
+    Unsettled,
+    work,
+)
 from proofs_check.checker.logic import RELATIONS, Truth, as_truth, assume, gap_of, junction, negation
 from proofs_check.checker.reals import Rational, Real, form_of, marked
 from proofs_check.checker.rules import RULES, shown
@@ -153,8 +161,13 @@ class Goal:
         return Goal(self.statement, context, self.scope, self.tools)
 
 
-def goals(statement: Statement, context: Context, scope: Scope, done: int = 0) -> Iterator[Goal]:
-    """One goal for each member of the finite domains. The other variables become symbols."""
+def goals(
+    statement: Statement, context: Context, scope: Scope, done: int = 0, outer: int = 0
+) -> Iterator[Goal]:
+    """One goal for each member of the finite domains. The other variables become symbols.
+
+    With `outer` = 1 it multiplies the domains' sizes on the way to the first goal, to refuse early.
+    """
     if done == len(statement.domains):
         yield Goal(statement, Context(context), scope.defining(statement.definitions))
         return
@@ -169,18 +182,22 @@ def goals(statement: Statement, context: Context, scope: Scope, done: int = 0) -
         if not is_finite(domain):
             assume(context, contains(context, domain, symbol(context)))
     if is_finite(domain):
-        for member in members_of(domain):
-            yield from goals(statement, context, Scope(scope, {name: as_numbers(member)}), done + 1)
+        if outer * len(members := members_of(domain)) > MAX_MEMBERS:
+            raise Malformed(TOO_MANY_MEMBERS)
+        for member in members:
+            inner = Scope(scope, {name: as_numbers(member)})
+            yield from goals(statement, context, inner, done + 1, outer * len(members))
+            outer = 0
     else:
-        yield from goals(statement, context, Scope(scope, {}, {name: symbol}), done + 1)
+        yield from goals(statement, context, Scope(scope, {}, {name: symbol}), done + 1, outer)
 
 
 def prove_all(statement: Statement, context: Context, scope: Scope, document: dict[str, Any]) -> None:
     """`proofs` holds a proof for each member of the finite domains, or `proof` one for all."""
     proofs = iter(document.get("proofs", []))
-    for count, goal in enumerate(goals(statement, context, scope)):
+    for count, goal in enumerate(goals(statement, context, scope, outer=1)):
         if count == MAX_MEMBERS:
-            raise Malformed(f"its domains have more members than the limit of {MAX_MEMBERS:,}")
+            raise Malformed(TOO_MANY_MEMBERS)
         work.steps += work.steps_per_member * (scope is TOP)
         steps = next(proofs, document.get("proof", []))
         if steps:

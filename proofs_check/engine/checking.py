@@ -53,7 +53,7 @@ def check(
     `seconds` bounds the whole check, and None lifts the bound. By default each proof has 60 seconds, and a
     finite space has as long as it needs. `using` lists proved claims, which a proof may then cite.
 
-    `budget` bounds the instances (by default 2,000,000 of a finite space, 50,000,000 if arrays settle nearly
+    `budget` bounds the instances (by default 2,000,000 of a finite space, 10,000,000 if arrays settle nearly
     all of them, or 500 samples) or, over real spaces alone, the cases of the proof. An instance that
     enclosures leave open is run again with up to `max_digits`. `jobs` processes, or the Dask cluster at
     `scheduler`, share the work without changing the result. With `store`, a file, finished work is kept,

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any
 
 from proofs_check import spaces
+from proofs_check.checker.limits import MAX_MEMBERS
 from proofs_check.engine.proving import Effort, Settling
 from proofs_check.engine.sieving import grid_values, sieve_of
 from proofs_check.engine.tallies import Tally
@@ -24,7 +25,8 @@ from proofs_check.tracing.tracer import Traced, is_continuous, trace, unsteady
 
 Chunk = tuple[bool, int, int]  # whether it is drawn at random, its first position, and its length
 
-_MOST_ENUMERATED, _MOST_IN_ARRAYS = 2_000_000, 50_000_000
+_MOST_ENUMERATED = 2_000_000
+_MOST_IN_ARRAYS = MAX_MEMBERS  # so that the checker can go through whatever the defaults exhaust
 MOST_UNDECIDED = 1000  # One forbids a positive verdict; going on serves only to find a counterexample.
 _ENUMERATED_OF_TOO_MANY = 20_000
 _SAMPLES = 500

@@ -9,6 +9,8 @@ import pytest
 
 import exactattn as ea
 from proofs_check import ClaimError, assume, check, claim, spaces
+from proofs_check.checker.documents import verify
+from proofs_check.checker.limits import Malformed
 from proofs_check.engine import chunks, evidence, sieving
 from proofs_check.stating.space_kinds import integer_by_rank
 
@@ -146,6 +148,12 @@ def test_a_large_grid_has_a_certificate_that_is_not_yet_checked():
     result = check(claim(x=scores, y=scores)(lambda x, y: ea.softmax(x) @ y <= y.max()))
     assert (result.verdict, result.instances, result.checked) == ("exhausted", 7**6, False)
     assert result.certificate.document["example"]
+
+
+def test_the_checker_refuses_too_many_members_before_it_tries_one():
+    statement = {"format": 2, "for": dict.fromkeys("xy", "integers(0, 5999)"), "facts": ["x + y > 0"]}
+    with pytest.raises(Malformed, match="more members than the limit"):
+        verify(statement | {"example": {"x": "1", "y": "1"}})
 
 
 @pytest.mark.parametrize("low, high", [(0, 9), (3, 9), (-9, -2), (-3, 8), (-8, 3), (-4, 4)])
