@@ -135,7 +135,7 @@ def test_a_wrong_derivative_of_softmax(wrap):
 
 def test_a_decoder_whose_logits_are_off_by_one(wrap):
     def shifted(decode, *given):
-        return [pole._replace(logit=pole.logit + 1) for pole in decode(*given)]
+        return [[pole._replace(logit=pole.logit + 1) for pole in poles] for poles in decode(*given)]
 
     wrap(rational_decoder.RationalArithmetic, "decode", shifted)
     assert_refuted("lemma-4.2-decoder", "appendix-b-complete")

@@ -119,10 +119,11 @@ def test_the_certificate_bounds_the_exhaustive_truth(seed, cot, ratio):
     assert certificate.margin <= least
     assert stray <= certificate.stray
     assert certificate.correct in (None, least > 0)
-    if ratio == 1000:  # so little strays that the bound is nearly attained
-        assert least - certificate.margin < Fraction(1, 20)
     if (x := certificate.counterexample) is not None:
         assert any(f * (2 * y - 1) <= 0 for f, y in zip(network(task.sequence(x)), task.answers(x)))
+    # The bound and the truth both lie within λL of the margin without stray attention.
+    reach = 2 * max(sum(abs(h * v) for h, v in zip(network.readout, row)) for row in network.value_weights)
+    assert least - certificate.margin <= 2 * certificate.stray * reach + Fraction(1, 10**12)
 
 
 def test_an_error_too_rare_to_sample_is_not_certified():
