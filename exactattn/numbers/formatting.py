@@ -60,7 +60,8 @@ def laid_out(rounded: Decimal, spec: str) -> str:
     """As a float would print, wherever a float can hold the digits."""
     if len(rounded.as_tuple().digits) <= _FLOAT_DIGITS and abs(rounded.adjusted()) < _FLOAT_EXPONENT:
         return format(float(rounded), spec)
-    return format(rounded, spec)
+    with localcontext(capitals=0):
+        return format(rounded, spec)
 
 
 def with_radius(ball: arb, rounding: Rounding) -> str:

@@ -2,7 +2,7 @@ import decimal
 from fractions import Fraction as F
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import exactattn as ea
@@ -11,6 +11,7 @@ SPECS = [".4f", ".0f", "+10.3e", ".3g", ".1%", ",.2f", ".5", "f", "*^14.2E"]
 
 
 @given(st.floats(-1e6, 1e6).filter(bool), st.sampled_from(SPECS))
+@example(1.1125369292536007e-308, ".5")
 def test_a_ball_around_a_float_prints_as_the_float(x, spec):
     if spec != ".1%":  # A float is multiplied by 100, and so rounded, before it is printed.
         assert format(ea.Ball(x), spec) == format(x, spec)
