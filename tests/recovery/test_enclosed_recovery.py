@@ -6,7 +6,7 @@ from fractions import Fraction as F
 import flint
 import mpmath
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from reference import in_mpmath
 
@@ -19,7 +19,9 @@ from exactattn.recovery.interpolate.fast_decoder import tight_poles
 
 @pytest.mark.parametrize("method", ["interpolate", "anchored"])
 @settings(max_examples=60)
-@given(st.integers(1, 3), st.integers(1, 3), st.integers(6, 60), st.integers(0, 10**6))
+@given(dim=st.integers(1, 3), heads=st.integers(1, 3), digits=st.integers(6, 60), seed=st.integers(0, 10**6))
+@example(dim=1, heads=2, digits=6, seed=47)  # Rounding hides a head, which is no fault of the oracle's.
+@example(dim=2, heads=3, digits=17, seed=113451)
 def test_the_bound_holds_when_every_answer_is_as_wrong_as_allowed(method, dim, heads, digits, seed):
     hidden, signs = ea.Attention.gaussian(dim, heads, seed), random.Random(seed)
     close = hidden.oracle(digits + 30)

@@ -29,7 +29,7 @@ class BallArithmetic:
     is_exact = False
 
     def __init__(self, base: Base, bits: int, relative_error: Fraction, noise: Fraction) -> None:
-        self._bits = bits
+        self._bits, self._is_rounded = bits, bool(relative_error or noise)
         with self.scope():
             self.log_base = arb(1) if isinstance(base, str) else arb(to_fmpq(base)).log()
             # The declared error is relative to the truth, and this one to the answer.
@@ -76,11 +76,22 @@ class BallArithmetic:
             alike = list(group)
             tight = tight_poles([y[: 2 * order] for y in alike], baseline) if order else [[] for _ in alike]
             for outputs, found in zip(alike, tight):
-                pairs = _poles_from_few_digits(outputs, baseline, order) if found is None else found
+                pairs = self._poles_from_few_digits(outputs, baseline, order) if found is None else found
                 if not _gives_samples(pairs, outputs, baseline, first=2 * order + 1):
                     raise Unresolved(_MORE_POLES)
                 decoded.append([Pole(ratio.log() / self.log_base, value, ratio) for ratio, value in pairs])
         return decoded
+
+    def _poles_from_few_digits(self, outputs: Sequence[arb], baseline: arb, order: int) -> Pairs:
+        """The pairs (r, c), in balls throughout. This is slow, but it goes on until the enclosures touch."""
+        try:
+            return _prony(outputs[: 2 * order], baseline)
+        except Contradiction:
+            # A head that is saturated, or that rounding hides, can displace the others' poles.
+            may_hide_a_head = self._is_rounded and 2 * order + 1 < len(outputs)
+            if not may_hide_a_head and _has_order(moments_of(outputs, baseline), order):
+                raise
+            raise Unresolved(_MORE_POLES) from None
 
     def explains(self, outputs: Sequence[arb], baseline: arb, pairs: Pairs) -> bool:
         """Whether poles (r, c) fit a probe. It is far quicker than decoding, and one wrong answer shows."""
@@ -139,16 +150,6 @@ def _has_order(moments: list[arb], order: int) -> bool:
         sum((a * b for a, b in zip(annihilator, moments[shift:])), arb(0)).contains(0)
         for shift in range(order, len(moments) - order)
     )
-
-
-def _poles_from_few_digits(outputs: Sequence[arb], baseline: arb, order: int) -> Pairs:
-    """The pairs (r, c), in balls throughout. This is slow, but it goes on until the enclosures touch."""
-    try:
-        return _prony(outputs[: 2 * order], baseline)
-    except Contradiction:
-        if _has_order(moments_of(outputs, baseline), order):
-            raise
-        raise Unresolved(_MORE_POLES) from None  # A saturated head can displace the others' poles.
 
 
 def _prony(outputs: Sequence[arb], baseline: arb) -> Pairs:

@@ -37,4 +37,6 @@ def interpolate(oracle: Oracle, problem: Problem, progress: bool | None) -> Reco
         else:
             counts = counter.queries, counter.max_length, attempts
             return Recovery(model, *counts, guarantee, error, len(confirmer.answered), problem.method)
-    raise explain(failures[0], problem, len(failures))
+    # Where one draw lacked digits, they are a likelier cause than bad luck in the others.
+    blurred = [failure for failure in failures if isinstance(failure, Unresolved) and not problem.is_exact]
+    raise explain((blurred or failures)[0], problem, len(failures))
