@@ -100,8 +100,7 @@ def check_or_glance(
         jobs, scheduler = 1, None
     checking = _Checking(claim, effort, None if pure else budget)
     if seconds == "default":
-        chunks = Searcher(claim, None, effort).chunks(None if pure else budget)
-        limit = limit * sum(length for _, _, length in chunks) if has_reals else math.inf
+        limit = limit * checking.most_proofs() if has_reals else math.inf
     if has_reals:
         load_tactics()
     work = partial(checking.result, limit, jobs=jobs, scheduler=scheduler, store=store, progress=progress)
@@ -140,10 +139,17 @@ class _Checking:
         self._is_drawn = any(isinstance(leaf, Drawn) for leaf in leaves)
         self._is_pure = bool(leaves) and all(isinstance(leaf, Continuous) for leaf in leaves)
 
+    def most_proofs(self) -> int:
+        """A claim with reals needs one for each instance of its other spaces that is tried."""
+        searcher = Searcher(self._claim, None, self._effort)
+        chunks = searcher.chunks(self._budget, searcher.most_enumerated(self._budget))
+        return sum(length for _, _, length in chunks)
+
     def result(self, seconds: float, **options: Any) -> Result:
         deadline, traced = time.monotonic() + seconds, trace(self._claim)
         searcher, total = Searcher(self._claim, traced, self._effort), Tally()
-        chunks = searcher.chunks(self._budget)
+        most_enumerated = searcher.most_enumerated(self._budget)
+        chunks = searcher.chunks(self._budget, most_enumerated)
         shown = evidence.Evidence(traced.statement if traced and not traced.objection else None)
         try:
             with closing(sweep(searcher, chunks, deadline=deadline, **options)) as tallies:
@@ -159,8 +165,7 @@ class _Checking:
             return self.outcome(Verdict.UNDECIDED, total, shown, reason=reason)
         if failure:
             return self._refutation(traced, searcher.failing_arguments(*failure), total)
-        size = None if self._is_drawn else self._size
-        if reason := _shortfall(total, size, searcher.most_enumerated(self._budget)):
+        if reason := _shortfall(total, None if self._is_drawn else self._size, most_enumerated):
             return self.outcome(Verdict.UNDECIDED, total, shown, reason=reason)
         found = evidence.of_truth(self._claim, traced, total)
         if found.objection:

@@ -65,12 +65,12 @@ class Searcher:
                 return _MOST_IN_ARRAYS
         return budget or _MOST_ENUMERATED
 
-    def chunks(self, budget: int | None) -> list[Chunk]:
+    def chunks(self, budget: int | None, most_enumerated: int) -> list[Chunk]:
         """A space too large to exhaust also gets random instances, since its smallest are mostly zeros."""
         if any(isinstance(leaf, Drawn) for leaf in self.leaves):
             return _drawn_chunks(budget or _SAMPLES)
         count, samples = self._size, 0
-        if count > self.most_enumerated(budget):
+        if count > most_enumerated:
             samples = _SAMPLES if budget is None else min(_SAMPLES, budget // 10)
             count = _ENUMERATED_OF_TOO_MANY if budget is None else budget - samples
         length = max(1, min(count // 64, 1000), count // 20_000)
